@@ -1,0 +1,54 @@
+"""Where labkit's own files are, and how it writes and identifies a file."""
+
+import hashlib
+import os
+import uuid
+from pathlib import Path
+
+import platformdirs
+
+
+def bundled(name: str) -> Path:
+    """The `notebooks` or `data` folder: inside a wheel, or beside the package in a checkout."""
+    package = Path(__file__).parent
+    in_wheel = package / "_bundled" / name
+    return in_wheel if in_wheel.exists() else package.parent / name
+
+
+def cache_folder() -> Path:
+    """The per-user home of toolchains and compiled programs."""
+    chosen = os.environ.get("LABKIT_CACHE") or platformdirs.user_cache_dir("labkit")
+    return Path(chosen).expanduser().resolve()
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    """Replace `path` so that a crash leaves the old content or the new, never a part."""
+    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}.part")
+    try:
+        with draft.open("wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def folder_sha256(folder: Path) -> str:
+    """A hash of the names and contents of the files below `folder`, wherever that is."""
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    listing = [(path.relative_to(folder).as_posix(), file_sha256(path)) for path in files]
+    return hashlib.sha256(repr(listing).encode()).hexdigest()
+
+
+def folder_size_bytes(folder: Path) -> int:
+    return sum(
+        os.lstat(os.path.join(parent, name)).st_size
+        for parent, _, names in os.walk(folder)
+        for name in names
+    )

@@ -1,0 +1,1 @@
+"""What the studies and the analyses share about GHC."""

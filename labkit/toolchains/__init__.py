@@ -1,0 +1,1 @@
+"""Pinned compilers and engines, or the user's own."""

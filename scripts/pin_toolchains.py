@@ -1,0 +1,82 @@
+"""Solve toolchains afresh and rewrite their locks: `python scripts/pin_toolchains.py NAME...`.
+
+Each is installed once into a temporary folder, to measure its size on disk.
+"""
+
+import asyncio
+import json
+import sys
+import tempfile
+from dataclasses import asdict
+from pathlib import Path
+
+from rattler import GenericVirtualPackage, PackageName, Version, solve
+from rattler.package import BuildString
+
+from labkit.files import folder_size_bytes
+from labkit.toolchains.conda import CHANNEL, install_packages
+from labkit.toolchains.pins import LOCKS, Package
+
+SYSROOT = "sysroot_linux-64 ==2.34 h087de78_3"
+HOST = {"__unix": "0", "__linux": "5.14", "__glibc": "2.34"}
+
+# A sysroot in the prefix of ghc-bootstrap makes GHC crash, so its C compiler is a pin of its own.
+GCC = "gcc-13.4.0"
+BOOTSTRAP_BUILDS = {
+    "9.2.8": "hbcf9cb5_0",
+    "9.6.7": "h68ab1c8_5",
+    "9.8.4": "h68ab1c8_3",
+    "9.10.1": "pl5321hc1377c9_4",
+    "9.10.2": "h68ab1c8_3",
+    "9.12.1": "pl5321hc1377c9_4",
+}
+SPECS_AND_NEEDS: dict[str, tuple[list[str], list[str]]] = {
+    GCC: (["gcc_impl_linux-64 ==13.4.0 h649a46b_20", SYSROOT], []),
+    "ghc-8.10.7": (["ghc ==8.10.7 h4a049f1_0", SYSROOT], []),
+    **{
+        f"ghc-{version}": ([f"ghc-bootstrap =={version} {build}", "ncurses"], [GCC])
+        for version, build in BOOTSTRAP_BUILDS.items()
+    },
+}
+
+
+def solve_packages(specs: list[str]) -> list[Package]:
+    host = [
+        GenericVirtualPackage(PackageName(name), Version(version), BuildString("0"))
+        for name, version in HOST.items()
+    ]
+    records = asyncio.run(
+        solve([CHANNEL], specs, platforms=["linux-64", "noarch"], virtual_packages=host)
+    )
+    return [
+        Package(
+            name=record.name.normalized,
+            version=str(record.version),
+            build=str(record.build),
+            build_number=record.build_number,
+            subdir=record.subdir,
+            file=record.file_name,
+            sha256=(record.sha256 or b"").hex(),
+            size=record.size or 0,
+            depends=record.depends,
+        )
+        for record in sorted(records, key=lambda record: record.name.normalized)
+    ]
+
+
+def write_lock(name: str) -> None:
+    specs, needs = SPECS_AND_NEEDS[name]
+    packages = solve_packages(specs)
+    with tempfile.TemporaryDirectory() as prefix:
+        install_packages(name, packages, Path(prefix))
+        disk_bytes = folder_size_bytes(Path(prefix))
+    head = json.dumps({"specs": specs, "needs": needs, "disk_bytes": disk_bytes})[:-1]
+    rows = ",\n".join(json.dumps(asdict(package)) for package in packages)
+    (LOCKS / f"{name}.json").write_text(f'{head}, "packages": [\n{rows}\n]}}\n')
+
+
+if __name__ == "__main__":
+    if not sys.argv[1:] or not set(sys.argv[1:]) <= SPECS_AND_NEEDS.keys():
+        sys.exit(f"Name the toolchains to pin: {' '.join(SPECS_AND_NEEDS)}")
+    for chosen in sys.argv[1:]:
+        write_lock(chosen)
