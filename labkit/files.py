@@ -2,10 +2,16 @@
 
 import hashlib
 import os
+import re
+import sys
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import platformdirs
+from filelock import FileLock, Timeout
 
 
 def bundled(name: str) -> Path:
@@ -21,6 +27,25 @@ def cache_folder() -> Path:
     return Path(chosen).expanduser().resolve()
 
 
+def hide_home(text: str) -> str:
+    """Write the home folder as `~`, since its name is usually the user's."""
+    home = Path.home()
+    if home == home.parent:
+        return text
+    return re.sub(rf"(?<![\w./~-]){re.escape(str(home))}(?![\w.-])", "~", text)
+
+
+def without_home(value: Any) -> Any:
+    """`hide_home` on every string in a JSON value."""
+    if isinstance(value, str):
+        return hide_home(value)
+    if isinstance(value, dict):
+        return {without_home(key): without_home(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [without_home(item) for item in value]
+    return value
+
+
 def write_atomically(path: Path, content: str | bytes) -> None:
     """Replace `path` so that a crash leaves the old content or the new, never a part."""
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}.part")
@@ -32,6 +57,21 @@ def write_atomically(path: Path, content: str | bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def exclusively(lock_file: Path, waiting_for: str) -> Iterator[None]:
+    """Hold a lock between processes, saying so if that means waiting. It dies with its holder."""
+    lock = FileLock(lock_file)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        print(f"Waiting for {waiting_for}.", file=sys.stderr)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def file_sha256(path: Path) -> str:

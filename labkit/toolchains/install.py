@@ -7,10 +7,8 @@ import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from labkit.errors import InputError, MeasurementError
-from labkit.files import write_atomically
+from labkit.files import exclusively, write_atomically
 from labkit.toolchains.pins import Pin, toolchains_folder
 from labkit.units import format_quantity
 
@@ -74,17 +72,10 @@ def install(pin: Pin, finish: Callable[[Pin], None] | None = None) -> Path:
     if is_installed(pin):
         return pin.prefix
     check_installable([pin])
-    lock = FileLock(pin.prefix.with_name(f".{pin.prefix.name}.lock"))
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        print(f"Waiting for another process to install {pin.name}.", file=sys.stderr)
-        lock.acquire()
-    try:
+    lock_file = pin.prefix.with_name(f".{pin.prefix.name}.lock")
+    with exclusively(lock_file, f"another process to install {pin.name}"):
         if not is_installed(pin):
             _install_afresh(pin, finish)
-    finally:
-        lock.release()
     return pin.prefix
 
 

@@ -1,0 +1,1 @@
+"""Experiments, the runner, run folders, statistics and claims."""

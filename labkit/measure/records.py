@@ -1,0 +1,99 @@
+"""The two files that a run folder's other files are derived from: its manifest and its trials."""
+
+import json
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from labkit.errors import InputError
+from labkit.measure.experiment import Metric
+from labkit.measure.machine import Condition, Machine
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+TRIALS = "trials.jsonl"
+WARM_UP = 0
+
+
+class BenchmarkPlan(BaseModel, frozen=True):
+    """`variants` maps each name, the baseline first, to its caveats."""
+
+    name: str
+    variants: dict[str, dict[str, str]]
+    factors: dict[str, str | int | float]
+    answer_group: str
+    rounds: int
+
+
+class Manifest(BaseModel, frozen=True):
+    """`files` holds the hashes of watched files, and is None until the warm-up has sorted them."""
+
+    format: int = FORMAT
+    labkit: str
+    notebook: str
+    started: str
+    parameters: dict[str, Any]
+    seed: int
+    machine: Machine
+    conditions: list[Condition]
+    toolchains: dict[str, str]
+    inputs: dict[str, str]
+    files: dict[str, str] | None = None
+    warmups: int
+    metrics: dict[str, Metric]
+    benchmarks: list[BenchmarkPlan]
+    facts: dict[str, Any]
+
+
+class Trial(BaseModel, frozen=True):
+    """One line of `trials.jsonl`. Round 0 is the warm-up, which is stored only if it fails."""
+
+    benchmark: str
+    variant: str
+    round: int
+    status: Literal["ok", "failed", "timed out"]
+    ended: str
+    values: dict[str, int | float] = {}
+    answer: str | None = None
+    series: dict[str, str] = {}
+    reason: str = ""
+    stderr: str = ""
+
+    @property
+    def key(self) -> tuple[str, str, int]:
+        return (self.benchmark, self.variant, self.round)
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise InputError(f"{folder} is not a run folder: it has no {MANIFEST}.")
+    try:
+        content = json.loads(path.read_bytes())
+        if content["format"] > FORMAT:
+            raise InputError(
+                f"{folder} has format {content['format']}, and this labkit reads up to {FORMAT}. "
+                "Upgrade labkit to open it."
+            )
+        return Manifest.model_validate(content)
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{path} is damaged or is not labkit's. Use another folder.") from None
+
+
+def read_trials(folder: Path) -> list[Trial]:
+    """Every finished trial. A last line cut short by a crash is no trial."""
+    path = folder / TRIALS
+    lines = path.read_bytes().removeprefix(b"\xef\xbb\xbf").split(b"\n") if path.exists() else []
+    trials: dict[tuple[str, str, int], Trial] = {}
+    for number, line in enumerate(lines, start=1):
+        try:
+            trial = Trial.model_validate_json(line)
+        except ValidationError:
+            if number == len(lines) or not line.strip():
+                continue
+            raise InputError(
+                f"Line {number} of {path} is damaged. Delete that line; the others are whole."
+            ) from None
+        trials.setdefault(trial.key, trial)
+    return list(trials.values())

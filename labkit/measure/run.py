@@ -1,0 +1,191 @@
+"""A run folder, opened for reading: its tidy tables and the comparisons that follow from them."""
+
+import dataclasses
+from collections import defaultdict
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+
+from labkit.errors import InputError
+from labkit.measure.experiment import EVERY_METRIC
+from labkit.measure.records import BenchmarkPlan, Trial, read_manifest, read_trials
+from labkit.measure.run_folder import CLAIMS
+from labkit.measure.runner import FAILURES_TO_GIVE_UP
+from labkit.measure.stats import Comparison, paired_ratio
+
+RESULT_COLUMNS = ["benchmark", "variant", "round", "metric", "value", "unit"]
+FAILURE_COLUMNS = ["benchmark", "variant", "round", "status", "reason", "stderr"]
+
+
+class Run:
+    """The results in a run folder. Opening one measures, installs and writes nothing."""
+
+    def __init__(self, folder: str | Path, *, just_measured: bool = False) -> None:
+        self.folder = Path(folder).expanduser()
+        self.manifest = read_manifest(self.folder)
+        self.origin = "measured" if just_measured else "recorded"
+        self._plans = {plan.name: plan for plan in self.manifest.benchmarks}
+        self._trials = read_trials(self.folder)
+        for trial in self._trials:
+            plan = self._plans.get(trial.benchmark)
+            is_planned = plan and trial.variant in plan.variants
+            if not is_planned or trial.values.keys() - self.manifest.metrics.keys():
+                raise InputError(
+                    f"{self.folder} holds a trial of {trial.variant!r} that is not this run's. "
+                    "Delete its line from trials.jsonl."
+                )
+
+    def __repr__(self) -> str:
+        return f"<Run of {self.manifest.notebook}: {len(self._trials)} trials, {self.origin}>"
+
+    @cached_property
+    def results(self) -> pd.DataFrame:
+        """One row per good trial and metric, as in `results.csv`."""
+        metrics = self.manifest.metrics
+        rows = [
+            (*trial.key, metric, float(value), metrics[metric].unit)
+            for trial in self._good
+            for metric, value in trial.values.items()
+        ]
+        return self._with_factors(pd.DataFrame(rows, columns=RESULT_COLUMNS))
+
+    @cached_property
+    def failures(self) -> pd.DataFrame:
+        """Trials that failed, timed out or gave a different answer. None enters a statistic."""
+        rows = [
+            (*trial.key, trial.status, trial.reason, trial.stderr)
+            for trial in self._trials
+            if trial.status != "ok"
+        ]
+        rows += [(*key, "different answer", reason, "") for key, reason in self._wrong.items()]
+        return pd.DataFrame(rows, columns=FAILURE_COLUMNS)
+
+    @property
+    def claims(self) -> pd.DataFrame:
+        """The verdicts, as in `claims.csv`."""
+        if not (self.folder / CLAIMS).exists():
+            raise InputError(f"{self.folder} has no verdicts yet. Resume the run to finish it.")
+        return pd.read_csv(self.folder / CLAIMS)
+
+    @cached_property
+    def missing_trials(self) -> int:
+        """How many trials resuming would measure."""
+        by_case = defaultdict(list)
+        for trial in self._trials:
+            by_case[trial.key[:2]].append(trial)
+        missing = 0
+        for plan in self._plans.values():
+            for trials in (by_case[plan.name, variant] for variant in plan.variants):
+                if len(trials) < FAILURES_TO_GIVE_UP or any(t.status == "ok" for t in trials):
+                    missing += plan.rounds - sum(trial.round > 0 for trial in trials)
+        return missing
+
+    def values(self, benchmark: str, variant: str, metric: str) -> dict[int, float]:
+        """The good values by round."""
+        return self._values.get((benchmark, variant, metric), {})
+
+    def median(self, benchmark: str, variant: str, metric: str) -> float:
+        return float(pd.Series(self.values(benchmark, variant, metric), dtype=float).median())
+
+    def caveat(self, benchmark: str, variant: str, metric: str) -> str:
+        """Why this figure must feed no verdict; empty if it may."""
+        caveats = self._plan(benchmark).variants.get(variant, {})
+        return caveats.get(metric) or caveats.get(EVERY_METRIC, "")
+
+    def compare(
+        self, benchmark: str, variant: str, metric: str, baseline: str | None = None
+    ) -> Comparison:
+        """`variant` over `baseline` (by default the benchmark's first), in the rounds both have."""
+        baseline = baseline or next(iter(self._plan(benchmark).variants))
+        ours, theirs = (self.values(benchmark, name, metric) for name in (variant, baseline))
+        rounds = sorted(ours.keys() & theirs.keys())
+        comparison = paired_ratio(
+            [ours[round_] for round_ in rounds],
+            [theirs[round_] for round_ in rounds],
+            exact=self.manifest.metrics[metric].exact,
+        )
+        caveat = self.caveat(benchmark, variant, metric) or self.caveat(benchmark, baseline, metric)
+        return dataclasses.replace(comparison, caveat=caveat)
+
+    @cached_property
+    def comparisons(self) -> pd.DataFrame:
+        """Every variant over its benchmark's baseline, for every metric that it has."""
+        rows = []
+        for plan in self._plans.values():
+            baseline, *others = plan.variants
+            for variant in others:
+                for metric in self.manifest.metrics:
+                    if self.values(plan.name, variant, metric):
+                        found = self.compare(plan.name, variant, metric)
+                        change = {-1: "lower", 0: "cannot tell", 1: "higher"}[found.direction]
+                        figures = (found.ratio, found.low, found.high, found.rounds, change)
+                        rows.append((plan.name, variant, baseline, metric, *figures, found.caveat))
+        columns = ["benchmark", "variant", "baseline", "metric"]
+        columns += ["ratio", "low", "high", "rounds", "change", "caveat"]
+        return self._with_factors(pd.DataFrame(rows, columns=columns))
+
+    def series(self, kind: str) -> pd.DataFrame:
+        """The good trials' series of one kind, such as "heap", end to end with their trial's keys."""
+        tables = [
+            pd.read_csv(self._series_file(trial.series[kind])).assign(
+                benchmark=trial.benchmark, variant=trial.variant, round=trial.round
+            )
+            for trial in self._good
+            if kind in trial.series
+        ]
+        empty = pd.DataFrame(columns=RESULT_COLUMNS[:3])
+        return self._with_factors(pd.concat(tables, ignore_index=True) if tables else empty)
+
+    def _series_file(self, name: str) -> Path:
+        path = self.folder / "series" / Path(name).name
+        if not path.is_file():
+            raise InputError(f"{path} is missing. Copy the run folder with its series/.")
+        return path
+
+    def _plan(self, benchmark: str) -> BenchmarkPlan:
+        if benchmark not in self._plans:
+            raise InputError(f"No benchmark {benchmark!r}. There are: {'; '.join(self._plans)}.")
+        return self._plans[benchmark]
+
+    def _with_factors(self, table: pd.DataFrame) -> pd.DataFrame:
+        plans = self._plans.values()
+        for factor in dict.fromkeys(name for plan in plans for name in plan.factors):
+            by_benchmark = {plan.name: plan.factors.get(factor) for plan in plans}
+            table[factor] = table["benchmark"].map(by_benchmark)
+        return table
+
+    @cached_property
+    def _finished(self) -> list[Trial]:
+        """Trials that ran to their end, in the order of the plan: baselines first."""
+        cases = [(plan.name, variant) for plan in self._plans.values() for variant in plan.variants]
+        place = {case: index for index, case in enumerate(cases)}
+        finished = (trial for trial in self._trials if trial.status == "ok")
+        return sorted(finished, key=lambda trial: (place[trial.key[:2]], trial.round))
+
+    @cached_property
+    def _wrong(self) -> dict[tuple[str, str, int], str]:
+        first: dict[str, Trial] = {}
+        wrong = {}
+        for trial in (trial for trial in self._finished if trial.answer is not None):
+            right = first.setdefault(self._plans[trial.benchmark].answer_group, trial)
+            if trial.answer != right.answer:
+                wrong[trial.key] = (
+                    f"answered {trial.answer!r}, but {right.variant} "
+                    f"answered {right.answer!r} in round {right.round}"
+                )
+        return wrong
+
+    @cached_property
+    def _good(self) -> list[Trial]:
+        """A variant that was wrong once is not trusted in its other rounds either."""
+        distrusted = {key[:2] for key in self._wrong}
+        return [trial for trial in self._finished if trial.key[:2] not in distrusted]
+
+    @cached_property
+    def _values(self) -> dict[tuple[str, str, str], dict[int, float]]:
+        values: dict[tuple[str, str, str], dict[int, float]] = {}
+        for trial in self._good:
+            for metric, value in trial.values.items():
+                values.setdefault((*trial.key[:2], metric), {})[trial.round] = value
+        return values

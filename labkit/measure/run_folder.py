@@ -1,0 +1,136 @@
+"""Choose a run folder and write to it, one process at a time."""
+
+import errno
+import hashlib
+import os
+import re
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+
+import pandas as pd
+from filelock import FileLock, Timeout
+
+from labkit.errors import InputError
+from labkit.files import without_home, write_atomically
+from labkit.measure.records import MANIFEST, TRIALS, Manifest, Trial, read_manifest, read_trials
+
+REPORT = "report.html"
+NOTEBOOK = "notebook.ipynb"
+RESULTS = "results.csv"
+CLAIMS = "claims.csv"
+
+# A notebook's kernel takes a second or two to notice that its parent was killed.
+_LOCK_WAIT_S = 5
+_NEARLY_FULL_BYTES = 2**20
+
+
+def runs_folder() -> Path:
+    return Path(os.environ.get("LABKIT_RUNS") or "runs").expanduser()
+
+
+def new_folder(name: str) -> Path:
+    """Make a folder under `runs/` that no other process has been given."""
+    stem = f"{datetime.now().astimezone():%Y-%m-%d-%H%M%S}-{name}"
+    for attempt in count(1):
+        folder = runs_folder() / (stem if attempt == 1 else f"{stem}-{attempt}")
+        if not folder.exists():
+            with suppress(FileExistsError):
+                folder.mkdir(parents=True)
+                break
+    return folder
+
+
+def existing_manifest(folder: Path) -> Manifest | None:
+    """The manifest of the run in `folder`; None if a run can start there and overwrite nothing."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Name a folder for the run.")
+    if (folder / MANIFEST).exists():
+        return read_manifest(folder)
+    for name in (TRIALS, RESULTS, CLAIMS, REPORT, NOTEBOOK, "series", "raw"):
+        if (folder / name).exists():
+            raise InputError(f"{folder} is not a run folder but holds {name}. Choose another.")
+    return None
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / ".lock").acquire(timeout=_LOCK_WAIT_S)
+    except Timeout:
+        raise InputError(
+            f"Another labkit is measuring into {folder}. Wait for it, or choose another folder."
+        ) from None
+    with lock:
+        yield
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    write_atomically(folder / MANIFEST, manifest.model_dump_json(indent=1) + "\n")
+
+
+def write_table(path: Path, table: pd.DataFrame) -> None:
+    """Write CSV in which no text can be taken for a formula by a spreadsheet."""
+    write_atomically(path, table.map(_as_text).to_csv(index=False, lineterminator="\n"))
+
+
+def _as_text(cell: object) -> object:
+    # Flags such as "-N2 -qg" are names in the format, and can call nothing: they stay as they are.
+    if isinstance(cell, str) and re.match(r"[=+@\t\r]|-.*[(|!]", cell, re.S):
+        return f"'{cell}"
+    return cell
+
+
+def trial_name(benchmark: str, variant: str, round_: int) -> str:
+    """A file name that is readable, short, and differs even where names differ only in case."""
+    words = re.sub(r"[^A-Za-z0-9.]+", "-", f"{benchmark} {variant}").strip("-.")[:60]
+    digest = hashlib.sha256(repr((benchmark, variant)).encode()).hexdigest()[:8]
+    return f"{words}-{digest}-round-{round_}"
+
+
+class TrialLog:
+    """Appends trials to a locked run folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.trials = {trial.key: trial for trial in read_trials(folder)}
+        path = folder / TRIALS
+        if path.exists() and not path.read_bytes().endswith(b"\n"):
+            write_atomically(path, b"".join(map(_line, self.trials.values())))
+
+    @contextmanager
+    def raw_folder(self, name: str, *, keep: bool) -> Iterator[Path]:
+        raw = (self._folder / "raw" / name).absolute()
+        shutil.rmtree(raw, ignore_errors=True)  # left by an attempt that was killed
+        raw.mkdir(parents=True)
+        try:
+            yield raw
+        finally:
+            if not keep or not any(raw.iterdir()):
+                shutil.rmtree(raw)
+
+    def write_series(self, name: str, series: Mapping[str, pd.DataFrame]) -> dict[str, str]:
+        files = {kind: f"series/{name}.{kind}.csv" for kind in series}
+        for kind, table in series.items():
+            (self._folder / "series").mkdir(exist_ok=True)
+            write_table(self._folder / files[kind], table)
+        return files
+
+    def append(self, trial: Trial) -> None:
+        if trial.status != "ok" and shutil.disk_usage(self._folder).free < _NEARLY_FULL_BYTES:
+            # The disk failed, not the variant: leave the trial to be run again.
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(self._folder))
+        trial = Trial.model_validate(without_home(trial.model_dump()))
+        with (self._folder / TRIALS).open("ab") as file:
+            file.write(_line(trial))
+            file.flush()
+            os.fsync(file.fileno())
+        self.trials[trial.key] = trial
+
+
+def _line(trial: Trial) -> bytes:
+    return trial.model_dump_json(exclude_defaults=True).encode() + b"\n"

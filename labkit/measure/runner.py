@@ -1,0 +1,188 @@
+"""Measure an experiment in seeded, interleaved rounds, going on from wherever it stopped."""
+
+import math
+import os
+import random
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from tqdm import tqdm
+
+from labkit.files import cache_folder, exclusively, hide_home
+from labkit.measure.experiment import Bench, Benchmark, Experiment, Variant
+from labkit.measure.identity import (
+    WatchedFiles,
+    experiment_differences,
+    new_manifest,
+    now,
+    refuse_differences,
+    setup_differences,
+)
+from labkit.measure.machine import conditions
+from labkit.measure.process import Launcher, TrialError
+from labkit.measure.records import WARM_UP, Manifest, Trial
+from labkit.measure.run_folder import (
+    TrialLog,
+    existing_manifest,
+    locked,
+    trial_name,
+    write_manifest,
+)
+from labkit.measure.settings import Settings
+from labkit.units import counted
+
+# A variant that has failed this often and never worked is not tried again.
+FAILURES_TO_GIVE_UP = 2
+
+_MEASURING = "LABKIT_MEASURING"
+
+
+@dataclass(frozen=True)
+class Step:
+    benchmark: Benchmark
+    variant: Variant
+    round: int
+
+    @property
+    def case(self) -> tuple[str, str]:
+        return (hide_home(self.benchmark.name), hide_home(self.variant.name))
+
+    @property
+    def key(self) -> tuple[str, str, int]:
+        return (*self.case, self.round)
+
+
+def schedule(experiment: Experiment, seed: int) -> Iterator[Step]:
+    """Within a round, the variants of one benchmark stay together: that is where drift cancels."""
+    for round_ in range(1, experiment.rounds + 1):
+        order = random.Random(f"{seed} {round_}")
+        due = [each for each in experiment.benchmarks if round_ <= (each.rounds or round_)]
+        for benchmark in order.sample(due, len(due)):
+            for variant in order.sample(benchmark.variants, len(benchmark.variants)):
+                yield Step(benchmark, variant, round_)
+
+
+def run_experiment(notebook: str, settings: Settings, experiment: Experiment, folder: Path) -> None:
+    """Measure whatever `folder` still lacks. A folder that holds a different run is refused."""
+    files = WatchedFiles(experiment.watched)
+    manifest = new_manifest(notebook, settings, experiment)
+    with locked(folder):
+        if stored := existing_manifest(folder):
+            refuse_differences(folder, setup_differences(stored, notebook, settings))
+            refuse_differences(folder, experiment_differences(stored, manifest, files))
+        runner = _Runner(folder, stored or manifest, settings, experiment, files)
+        steps = runner.remaining()
+        if not steps:
+            print(f"Nothing left to measure in {folder}.", file=sys.stderr)
+            return
+        if stored:
+            print(f"Resuming {folder}: {counted(len(steps), 'trial')} left.", file=sys.stderr)
+        with _machine_to_ourselves(), Launcher() as launcher:
+            runner.measure(steps, launcher)
+
+
+@contextmanager
+def _machine_to_ourselves() -> Iterator[None]:
+    if os.environ.get(_MEASURING):  # we are being measured, by the labkit that holds the lock
+        yield
+        return
+    with exclusively(cache_folder() / ".measuring.lock", "another labkit to finish measuring"):
+        os.environ[_MEASURING] = "1"
+        try:
+            yield
+        finally:
+            del os.environ[_MEASURING]
+
+
+class _Runner:
+    def __init__(
+        self,
+        folder: Path,
+        manifest: Manifest,
+        settings: Settings,
+        experiment: Experiment,
+        files: WatchedFiles,
+    ) -> None:
+        self._folder = folder
+        self._manifest = manifest
+        self._settings = settings
+        self._experiment = experiment
+        self._files = files
+        self._log = TrialLog(folder)
+        self._worked: set[tuple[str, str]] = set()
+        self._failures: Counter[tuple[str, str]] = Counter()
+        for trial in self._log.trials.values():
+            self._count(trial)
+
+    def remaining(self) -> list[Step]:
+        steps = schedule(self._experiment, self._settings.seed)
+        return [step for step in steps if step.key not in self._log.trials and self._is_due(step)]
+
+    def measure(self, steps: list[Step], launcher: Launcher) -> None:
+        if not self._log.trials:
+            self._update_manifest(conditions=conditions())
+        # Each start warms up again, since caches may have gone cold in between.
+        cases = {step.case: Step(step.benchmark, step.variant, WARM_UP) for step in steps}
+        warm_up = list(cases.values()) * self._experiment.warmups
+        with tqdm(total=len(warm_up) + len(steps), unit="trial", smoothing=0, mininterval=1) as bar:
+            self._take(warm_up, launcher, bar)
+            if self._manifest.files is None:
+                self._update_manifest(files=self._files.untouched())
+            self._take(steps, launcher, bar)
+
+    def _take(self, steps: list[Step], launcher: Launcher, bar: "tqdm[None]") -> None:
+        for step in steps:
+            stage = f"round {step.round}/{self._experiment.rounds}" if step.round else "warm-up"
+            bar.set_description(f"{self._manifest.notebook} {stage}", refresh=bar.n == 0)
+            if self._is_due(step):
+                trial = self._attempt(step, launcher)
+                self._files.require_unchanged(self._manifest.files or {})
+                is_discarded = step.round == WARM_UP and trial.status == "ok"
+                if not is_discarded and step.key not in self._log.trials:
+                    self._log.append(trial)
+                    self._count(trial)
+            bar.update()
+
+    def _attempt(self, step: Step, launcher: Launcher) -> Trial:
+        name = trial_name(*step.key)
+        trial = Trial(
+            benchmark=step.case[0], variant=step.case[1], round=step.round, status="ok", ended=""
+        )
+        with self._log.raw_folder(name, keep=step.round != WARM_UP) as raw:
+            try:
+                seen = step.variant.measure(
+                    Bench(launcher, raw, step.round, self._settings.time_limit_s)
+                )
+            except TrialError as error:
+                status = "timed out" if error.timed_out else "failed"
+                outcome: dict[str, object] = {
+                    "status": status,
+                    "reason": str(error),
+                    "stderr": error.stderr,
+                }
+            else:
+                if unknown := seen.values.keys() - self._experiment.metrics.keys():
+                    raise ValueError(f"the experiment declares no metric {min(unknown)!r}")
+                outcome = {
+                    "values": {k: v for k, v in seen.values.items() if math.isfinite(v)},
+                    "answer": seen.answer,
+                    "series": self._log.write_series(name, seen.series) if step.round else {},
+                }
+        return Trial.model_validate({**trial.model_dump(), **outcome, "ended": now()})
+
+    def _count(self, trial: Trial) -> None:
+        if trial.status == "ok":
+            self._worked.add(trial.key[:2])
+        else:
+            self._failures[trial.key[:2]] += 1
+
+    def _is_due(self, step: Step) -> bool:
+        return step.case in self._worked or self._failures[step.case] < FAILURES_TO_GIVE_UP
+
+    def _update_manifest(self, **fields: object) -> None:
+        self._manifest = self._manifest.model_copy(update=fields)
+        write_manifest(self._folder, self._manifest)
