@@ -1,0 +1,57 @@
+"""labkit's public names. Each is loaded on first use, so that `labkit --help` is instant."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from labkit.errors import InputError, LabkitError, MeasurementError
+
+if TYPE_CHECKING:
+    from labkit.measure.run import Run
+    from labkit.workbench import show
+    from labkit.workbench.catalog import notebooks
+    from labkit.workbench.checkup import doctor
+    from labkit.workbench.commands import compare, run
+    from labkit.workbench.jupyter import lab
+    from labkit.workbench.kernel import start
+    from labkit.workbench.panels import panel
+    from labkit.workbench.reproduction import reproduce
+
+__all__ = [
+    "InputError",
+    "LabkitError",
+    "MeasurementError",
+    "Run",
+    "compare",
+    "doctor",
+    "lab",
+    "notebooks",
+    "panel",
+    "reproduce",
+    "run",
+    "show",
+    "start",
+]
+
+_HOMES = {
+    "Run": "measure.run",
+    "compare": "workbench.commands",
+    "doctor": "workbench.checkup",
+    "lab": "workbench.jupyter",
+    "notebooks": "workbench.catalog",
+    "panel": "workbench.panels",
+    "reproduce": "workbench.reproduction",
+    "run": "workbench.commands",
+    "start": "workbench.kernel",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "show":
+        return import_module("labkit.workbench.show")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'labkit' has no attribute {name!r}")
+    return getattr(import_module(f"labkit.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

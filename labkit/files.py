@@ -27,6 +27,10 @@ def cache_folder() -> Path:
     return Path(chosen).expanduser().resolve()
 
 
+def programs_folder() -> Path:
+    return cache_folder() / "programs"
+
+
 def hide_home(text: str) -> str:
     """Write the home folder as `~`, since its name is usually the user's."""
     home = Path.home()

@@ -11,14 +11,14 @@ from pathlib import Path
 from filelock import FileLock
 
 from labkit.errors import MeasurementError
-from labkit.files import cache_folder, folder_sha256
+from labkit.files import folder_sha256, programs_folder
 from labkit.toolchains.ghc import Ghc, ghc_environment
 
 
 def build_program(ghc: Ghc, sources: Path, main: str, flags: Sequence[str]) -> Path:
     """The executable for `sources/main`, keyed by the compiler, the flags and every source."""
     recipe = repr((ghc.build, str(ghc.executable), folder_sha256(sources), main, list(flags)))
-    programs = cache_folder() / "programs"
+    programs = programs_folder()
     program = programs / f"{Path(main).stem}-{hashlib.sha256(recipe.encode()).hexdigest()[:16]}"
     if program.exists():
         return program

@@ -30,21 +30,28 @@ def new_manifest(notebook: str, settings: Settings, experiment: Experiment) -> M
         )
         for benchmark in experiment.benchmarks
     ]
-    manifest = Manifest(
-        labkit=version("labkit"),
+    return _manifest(
         notebook=notebook,
-        started=now(),
         parameters=settings.identity(),
         seed=settings.seed,
-        machine=this_machine(),
-        conditions=[],
-        toolchains=dict(experiment.toolchains),
-        inputs=dict(experiment.inputs),
+        toolchains=experiment.toolchains,
+        inputs=experiment.inputs,
         warmups=experiment.warmups,
-        metrics=dict(experiment.metrics),
+        metrics=experiment.metrics,
         benchmarks=plans,
-        facts=dict(experiment.facts),
+        facts=experiment.facts,
     )
+
+
+def unmeasured_manifest(
+    notebook: str, parameters: Mapping[str, Any], inputs: Mapping[str, str]
+) -> Manifest:
+    """For a notebook that runs no experiment."""
+    return _manifest(notebook=notebook, parameters=parameters, inputs=inputs)
+
+
+def _manifest(**fields: Any) -> Manifest:
+    manifest = Manifest(labkit=version("labkit"), started=now(), machine=this_machine(), **fields)
     return Manifest.model_validate(without_home(manifest.model_dump(mode="json")))
 
 

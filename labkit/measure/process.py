@@ -27,7 +27,7 @@ class TrialError(MeasurementError):
 
 @dataclass(frozen=True)
 class Usage:
-    """CPU time includes the descendants that the child waited for; peak RSS is the largest one's."""
+    """CPU time includes descendants that the child waited for; peak RSS is the largest one's."""
 
     elapsed_s: float
     cpu_s: float

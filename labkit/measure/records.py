@@ -34,16 +34,16 @@ class Manifest(BaseModel, frozen=True):
     notebook: str
     started: str
     parameters: dict[str, Any]
-    seed: int
+    seed: int | None = None
     machine: Machine
-    conditions: list[Condition]
-    toolchains: dict[str, str]
+    conditions: list[Condition] = []
+    toolchains: dict[str, str] = {}
     inputs: dict[str, str]
     files: dict[str, str] | None = None
-    warmups: int
-    metrics: dict[str, Metric]
-    benchmarks: list[BenchmarkPlan]
-    facts: dict[str, Any]
+    warmups: int = 0
+    metrics: dict[str, Metric] = {}
+    benchmarks: list[BenchmarkPlan] = []
+    facts: dict[str, Any] = {}
 
 
 class Trial(BaseModel, frozen=True):

@@ -7,15 +7,27 @@ from pathlib import Path
 
 import pandas as pd
 
-from labkit.errors import InputError
+from labkit.errors import InputError, MeasurementError
+from labkit.files import write_atomically
 from labkit.measure.experiment import EVERY_METRIC
-from labkit.measure.records import BenchmarkPlan, Trial, read_manifest, read_trials
-from labkit.measure.run_folder import CLAIMS
+from labkit.measure.records import (
+    MANIFEST,
+    TRIALS,
+    BenchmarkPlan,
+    Trial,
+    read_manifest,
+    read_trials,
+)
+from labkit.measure.run_folder import CLAIMS, RESULTS
 from labkit.measure.runner import FAILURES_TO_GIVE_UP
 from labkit.measure.stats import Comparison, paired_ratio
+from labkit.units import counted
 
 RESULT_COLUMNS = ["benchmark", "variant", "round", "metric", "value", "unit"]
 FAILURE_COLUMNS = ["benchmark", "variant", "round", "status", "reason", "stderr"]
+
+_DATA_FILES = (TRIALS, RESULTS, CLAIMS, MANIFEST)
+_STDERR_LINES_SHOWN = 10
 
 
 class Run:
@@ -54,7 +66,7 @@ class Run:
     def failures(self) -> pd.DataFrame:
         """Trials that failed, timed out or gave a different answer. None enters a statistic."""
         rows = [
-            (*trial.key, trial.status, trial.reason, trial.stderr)
+            (*trial.key, str(trial.status), trial.reason, trial.stderr)
             for trial in self._trials
             if trial.status != "ok"
         ]
@@ -80,6 +92,26 @@ class Run:
                 if len(trials) < FAILURES_TO_GIVE_UP or any(t.status == "ok" for t in trials):
                     missing += plan.rounds - sum(trial.round > 0 for trial in trials)
         return missing
+
+    def require_no_failures(self) -> None:
+        """Raise a `MeasurementError` with each failed variant's first failure and its stderr."""
+        if self.failures.empty:
+            return
+        lines = [f"{counted(len(self.failures), 'trial')} failed and entered no statistic."]
+        for row in self.failures.drop_duplicates(["benchmark", "variant"]).to_dict("records"):
+            where = f" in {row['benchmark']}" if len(self._plans) > 1 else ""
+            lines.append(f"  {row['variant']}{where}: {row['reason']}")
+            lines += [f"    {line}" for line in row["stderr"].splitlines()[-_STDERR_LINES_SHOWN:]]
+        raise MeasurementError("\n".join(lines))
+
+    def copy_to(self, folder: Path) -> None:
+        """Copy the run's data, without `raw/` and the report."""
+        folder.mkdir(parents=True, exist_ok=True)
+        for path in [*self.folder.glob("series/*.csv"), *map(self.folder.joinpath, _DATA_FILES)]:
+            if path.exists():
+                target = folder / path.relative_to(self.folder)
+                target.parent.mkdir(exist_ok=True)
+                write_atomically(target, path.read_bytes())
 
     def values(self, benchmark: str, variant: str, metric: str) -> dict[int, float]:
         """The good values by round."""
@@ -126,7 +158,7 @@ class Run:
         return self._with_factors(pd.DataFrame(rows, columns=columns))
 
     def series(self, kind: str) -> pd.DataFrame:
-        """The good trials' series of one kind, such as "heap", end to end with their trial's keys."""
+        """The good trials' series of one kind, such as "heap", each with its trial's keys."""
         tables = [
             pd.read_csv(self._series_file(trial.series[kind])).assign(
                 benchmark=trial.benchmark, variant=trial.variant, round=trial.round

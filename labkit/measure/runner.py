@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NoReturn
 
 from tqdm import tqdm
 
@@ -79,8 +80,8 @@ def run_experiment(notebook: str, settings: Settings, experiment: Experiment, fo
         if not steps:
             print(f"Nothing left to measure in {folder}.", file=sys.stderr)
             return
-        if stored:
-            print(f"Resuming {folder}: {counted(len(steps), 'trial')} left.", file=sys.stderr)
+        action = "Resuming" if stored else "Measuring into"
+        print(f"{action} {folder}: {counted(len(steps), 'trial')} to go.", file=sys.stderr)
         with _machine_to_ourselves(), Launcher() as launcher:
             runner.measure(steps, launcher)
 
@@ -134,7 +135,7 @@ class _Runner:
                 self._update_manifest(files=self._files.untouched())
             self._take(steps, launcher, bar)
 
-    def _take(self, steps: list[Step], launcher: Launcher, bar: "tqdm[None]") -> None:
+    def _take(self, steps: list[Step], launcher: Launcher, bar: "tqdm[NoReturn]") -> None:
         for step in steps:
             stage = f"round {step.round}/{self._experiment.rounds}" if step.round else "warm-up"
             bar.set_description(f"{self._manifest.notebook} {stage}", refresh=bar.n == 0)

@@ -4,10 +4,10 @@ import difflib
 import os
 from collections.abc import Mapping
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Self, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, Self, TypeVar, Union, get_args, get_origin
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from labkit.errors import InputError
 
@@ -16,6 +16,15 @@ MOST_ROUNDS = 100_000
 Scale = Literal["smoke", "quick", "paper"]
 Rounds = Annotated[int, Field(ge=1, le=MOST_ROUNDS)]
 TimeLimit = Annotated[float, Field(ge=0.001, le=10_000_000)]
+
+T = TypeVar("T")
+
+
+def _each_once(items: list[T]) -> list[T]:
+    return list(dict.fromkeys(items))
+
+
+Selection = Annotated[list[T], Field(min_length=1), AfterValidator(_each_once)]
 
 
 class Parameters(BaseModel):
@@ -52,7 +61,7 @@ class Parameters(BaseModel):
 class Settings(Parameters):
     """What every notebook that measures takes."""
 
-    seed: int = 1
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 1
     time_limit_s: TimeLimit | None = None
     out: str | None = None
     redraw: str | None = None
@@ -66,7 +75,7 @@ class StudySettings(Settings):
     """What every published study takes. `rounds` of None leaves the number to the scale."""
 
     scale: Scale = Field(
-        default_factory=lambda: os.environ.get("LABKIT_SCALE", "quick"),  # type: ignore[assignment]
+        default_factory=lambda: os.environ.get("LABKIT_SCALE", "quick"),
         validate_default=True,
     )
     rounds: Rounds | None = None

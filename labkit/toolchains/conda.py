@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NoReturn
 
 from rattler import Channel, InstallerReporter, PackageRecord, RepoDataRecord, install
 from rattler.exceptions import InstallerError
@@ -18,7 +19,7 @@ CHANNEL = "conda-forge"
 
 
 class _Progress(InstallerReporter):
-    def __init__(self, bar: "tqdm[None]") -> None:
+    def __init__(self, bar: "tqdm[NoReturn]") -> None:
         self._bar = bar
         self._received: dict[int, int] = {}
 
@@ -66,7 +67,7 @@ def install_packages(name: str, packages: Sequence[Package], prefix: Path) -> No
                 cache_dir=unpacked,
                 execute_link_scripts=True,
                 show_progress=False,
-                reporter=_Progress(bar),
+                reporter=_Progress(bar),  # type: ignore[abstract]  # the other events need no handler
             )
         )
         try:

@@ -1,0 +1,1 @@
+"""The experiments that run on the user's own work."""

@@ -1,0 +1,188 @@
+"""Compare any commands with the first of them."""
+
+import os
+import shlex
+import shutil
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import pandas as pd
+from pydantic import Field
+
+from labkit.charts.ratios import ratio_chart
+from labkit.charts.text import Table
+from labkit.charts.theme import Chart
+from labkit.charts.trials import trials_chart
+from labkit.errors import InputError
+from labkit.files import file_sha256
+from labkit.measure.experiment import (
+    PROCESS_METRICS,
+    Bench,
+    Benchmark,
+    Experiment,
+    Observation,
+    Variant,
+    process_values,
+)
+from labkit.measure.process import rss_floor_bytes
+from labkit.measure.run import Run
+from labkit.measure.settings import Rounds, Settings
+from labkit.measure.stats import FEWEST_ROUNDS
+from labkit.measure.study import Study
+from labkit.units import format_quantity, format_ratio
+
+__all__ = ["STUDY", "elapsed_chart", "ratios_chart", "summary_table"]
+
+MOST_COMMANDS = 100
+
+_BENCHMARK = "commands"
+_SHELL_OPERATORS = {"|", "||", "&", "&&", ";", "<", ">", ">>", "<<", "2>", "2>&1", "&>", "|&"}
+_MEDIANS = {"elapsed_s": "total elapsed", "cpu_s": "total cpu", "peak_rss_bytes": "peak RSS"}
+
+
+class CompareSettings(Settings):
+    commands: Annotated[list[str], Field(min_length=2, max_length=MOST_COMMANDS)] = Field(
+        default=["sleep 0.01", "sleep 0.02"]
+    )
+    rounds: Rounds = 10
+    same_output: bool = False
+
+
+def split_command(command: str) -> list[str]:
+    """The words of `command`, or a refusal where it would need a shell or cannot start."""
+    try:
+        words = shlex.split(command)
+        unquoted = shlex.split(command, posix=False)
+    except ValueError as error:
+        raise InputError(f"Cannot split {command!r} into words: {str(error).lower()}.") from None
+    if not words or "\0" in command:
+        raise InputError(f"{command!r} is not a command. Give each as one quoted argument.")
+    operators = [word for word in unquoted if word in _SHELL_OPERATORS or word.startswith(">")]
+    if operators:
+        raise InputError(
+            f"Commands run without a shell, so {operators[0]!r} would be a plain argument. "
+            f"Write: sh -c {shlex.quote(command)}"
+        )
+    words = [os.path.expanduser(word) if word.startswith("~/") else word for word in words]
+    if shutil.which(words[0]) is None:
+        if "=" in words[0]:
+            raise InputError(
+                f"Commands run without a shell. To set a variable, write: env {command}"
+            )
+        advice = "Make it executable, and write ./ before a program in this folder."
+        advice = advice if os.path.isfile(words[0]) else "Check its name and the PATH."
+        raise InputError(f"Cannot run {words[0]!r}. {advice}")
+    return words
+
+
+def experiment(settings: CompareSettings) -> Experiment:
+    variants, watched = [], {}
+    for number, command in enumerate(settings.commands, start=1):
+        words = split_command(command)
+        # A command against itself is a fair test of the machine, so it needs a name of its own.
+        name = f"{command} (#{number})" if command in settings.commands[: number - 1] else command
+        variants.append(Variant(name, partial(_measure, words, settings.same_output)))
+        watched[f"the program {words[0]}"] = Path(str(shutil.which(words[0]))).absolute()
+        for word in words[1:]:
+            for path in (word, word.partition("=")[2]):
+                if os.path.isfile(path):
+                    watched[f"the file {path}"] = Path(path).absolute()
+    return Experiment(
+        benchmarks=[Benchmark(_BENCHMARK, variants)],
+        metrics=PROCESS_METRICS,
+        rounds=settings.rounds,
+        watched=watched,
+        facts={"rss_floor_bytes": rss_floor_bytes()},
+    )
+
+
+def _measure(words: list[str], same_output: bool, bench: Bench) -> Observation:
+    if not same_output:
+        return Observation(process_values(bench.run(words)))
+    output = bench.raw / "stdout"
+    try:
+        usage = bench.run(words, stdout=output)
+        answer = f"{output.stat().st_size} bytes, sha256 {file_sha256(output)[:16]}"
+    finally:
+        output.unlink(missing_ok=True)
+    return Observation(process_values(usage), answer)
+
+
+def summary(run: Run) -> pd.DataFrame:
+    """A row per command: medians, and its elapsed time over the first command's."""
+    failed = set(run.failures["variant"])
+    rows = []
+    for number, variant in enumerate(run.manifest.benchmarks[0].variants):
+        row: dict[str, object] = {"command": variant}
+        row |= {key: run.median(_BENCHMARK, variant, metric) for key, metric in _MEDIANS.items()}
+        if number > 0:
+            found = run.compare(_BENCHMARK, variant, "total elapsed")
+            verdict = {-1: "faster", 0: "cannot tell", 1: "slower"}[found.direction]
+            row |= {"ratio": found.ratio, "low": found.low, "high": found.high, "verdict": verdict}
+        rows.append(row | {"failed": variant in failed})
+    return pd.DataFrame(rows, columns=list(rows[-1]))
+
+
+def summary_table(run: Run) -> Table:
+    table, floor = summary(run), run.manifest.facts["rss_floor_bytes"]
+    at_most = "\N{LESS-THAN OR EQUAL TO}"
+    shown = {
+        "command": table["command"],
+        "elapsed": [format_quantity(value, "s") for value in table["elapsed_s"]],
+        "CPU": [format_quantity(value, "s") for value in table["cpu_s"]],
+        "peak RSS": [
+            f"{at_most} " * (value <= floor) + format_quantity(value, "bytes")
+            for value in table["peak_rss_bytes"]
+        ],
+        "ratio (95% interval)": [
+            "",
+            *map(format_ratio, *table[["ratio", "low", "high"]][1:].T.to_numpy()),
+        ],
+        "verdict": table["verdict"],
+    }
+    notes = [f"Times and RSS are {run.origin} medians. Ratios are of elapsed time, within rounds."]
+    if (table["peak_rss_bytes"] <= floor).any():
+        notes.append(f"{at_most} No child is reported smaller than the launcher that starts it.")
+    return Table(pd.DataFrame(shown), notes=notes)
+
+
+def answer(run: Run) -> list[str]:
+    baseline, *others = run.manifest.benchmarks[0].variants
+    sentences = []
+    for variant in others:
+        found = run.compare(_BENCHMARK, variant, "total elapsed")
+        ratio = format_ratio(found.ratio, found.low, found.high)
+        if not found.has_interval:
+            reason = (
+                f"it takes {FEWEST_ROUNDS} rounds in which both work, and there are {found.rounds}"
+            )
+            sentences.append(f"Cannot tell “{variant}” from “{baseline}”: {reason}.")
+        elif found.direction == 0:
+            sentences.append(f"Cannot tell “{variant}” from “{baseline}”: the ratio is {ratio}.")
+        else:
+            verdict = "faster" if found.direction < 0 else "slower"
+            sentences.append(f"“{variant}” is {verdict}: {ratio} times as long as “{baseline}”.")
+    return sentences
+
+
+def ratios_chart(run: Run) -> Chart:
+    return ratio_chart(
+        run.comparisons[run.comparisons["metric"] != "peak RSS"],
+        label="variant",
+        color="metric",
+        title=f"Each command against the first ({run.origin})",
+        subtitle=["Bars are 95% intervals."],
+        axis_title="time as a multiple of the first command's (lower is faster)",
+    )
+
+
+def elapsed_chart(run: Run) -> Chart:
+    return trials_chart(
+        run.results[run.results["metric"] == "total elapsed"],
+        title=f"Elapsed time of every trial ({run.origin})",
+        subtitle=["A dot per round; the tick is the median."],
+    )
+
+
+STUDY = Study("compare", CompareSettings, experiment, claims=lambda _: [], answer=answer)

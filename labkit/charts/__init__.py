@@ -1,0 +1,1 @@
+"""Tables in, Altair charts and HTML out. Nothing here knows a study."""

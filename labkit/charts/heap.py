@@ -1,0 +1,56 @@
+"""Live heap against time."""
+
+import altair as alt
+import pandas as pd
+
+from labkit.charts.theme import MOST_ROWS, Chart, finish, in_order, scaled
+from labkit.charts.thinning import thin_each
+
+HEAP_COLUMNS = ["total_elapsed_s", "live_bytes", "major"]
+
+
+def thin_heap(log: pd.DataFrame, most_rows: int, by: list[str] | None = None) -> pd.DataFrame:
+    """Major collections are thinned apart from the others, so that the exact peak survives too."""
+    log = log.reset_index(drop=True)
+    return thin_each(log, [*(by or []), "major"], "live_bytes", most_rows).sort_index()
+
+
+def heap_chart(
+    log: pd.DataFrame, *, title: str, column: str | None = None, rules: pd.DataFrame | None = None
+) -> Chart:
+    """A line per `variant` of a GC log. `rules` has a `variant` and a `total_elapsed_s` to mark."""
+    keys = ["variant", column] if column else ["variant"]
+    table = thin_heap(log.reindex(columns=keys + HEAP_COLUMNS), MOST_ROWS, keys)
+    table["live"], unit = scaled(table.pop("live_bytes").astype(float), "bytes")
+    table["rule"] = False
+    if rules is not None:
+        table = pd.concat([table, rules.assign(rule=True, major=False)], ignore_index=True)
+    series = alt.Scale(domain=in_order(table, "variant"))
+    picked = alt.selection_point(name="picked", fields=["variant"], bind="legend")
+    base = alt.Chart().encode(
+        x=alt.X("total_elapsed_s:Q", title="elapsed time (s)", axis=alt.Axis(tickCount=6)),
+        color=alt.Color("variant:N", scale=series),
+        opacity=alt.when(picked).then(alt.value(1)).otherwise(alt.value(0.12)),
+    )
+    live = alt.Y("live:Q", title=f"live heap ({unit})")
+    layers = [
+        base.mark_line(strokeWidth=1.2).transform_filter("!datum.rule").encode(y=live),
+        base.mark_rule(strokeDash=[5, 4]).transform_filter("datum.rule"),
+        base.mark_point(filled=True, size=45)
+        .transform_filter("datum.major")
+        .encode(
+            y=live,
+            shape=alt.Shape("variant:N", scale=series),
+            tooltip=[
+                "variant:N",
+                alt.Tooltip("total_elapsed_s:Q", title="elapsed (s)"),
+                alt.Tooltip("live:Q", title=f"live ({unit})", format=".4~r"),
+            ],
+        )
+        .add_params(picked),
+    ]
+    subtitle = ["Marks are major collections, and exact. The line between them is an upper bound."]
+    width = 360 if column else 720
+    return finish(
+        layers, table, title=title, subtitle=subtitle, width=width, height=230, column=column
+    )

@@ -1,0 +1,83 @@
+"""Tables and sentences for a notebook or a report. Whatever they hold is shown as text."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from html import escape
+
+import pandas as pd
+
+from labkit.units import MISSING
+
+# JupyterLab would otherwise typeset whatever lies between two dollar signs.
+_NO_MATH = "tex2jax_ignore mathjax_ignore"
+_FIGURE = re.compile("[0-9\N{LESS-THAN OR EQUAL TO}" + MISSING + "]|$")
+_LONGEST_FIGURE = 32
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells are shown as they are, so format numbers first. A `verdict` column is highlighted."""
+
+    frame: pd.DataFrame
+    caption: str = ""
+    notes: Sequence[str] = ()
+
+    def __repr__(self) -> str:
+        return "\n".join([self.caption, plain_table(self.frame), *self.notes]).strip("\n")
+
+    def _repr_html_(self) -> str:
+        cells = self.frame.fillna("").astype(str)
+        kinds = [_kind(str(name), column) for name, column in cells.items()]
+        head = "".join(
+            _cell("th", str(name), kind) for name, kind in zip(cells, kinds, strict=True)
+        )
+        body = "".join(
+            f"<tr>{''.join(_cell('td', *pair) for pair in zip(row, kinds, strict=True))}</tr>\n"
+            for row in cells.itertuples(index=False)
+        )
+        caption = f'<p class="caption"><b>{escape(self.caption)}</b></p>' if self.caption else ""
+        notes = "".join(f'<p class="note">{escape(note)}</p>' for note in self.notes)
+        return (
+            f'<div class="{_NO_MATH}">{caption}<div class="scroll"><table style="margin-left:0">'
+            f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>{notes}</div>"
+        )
+
+
+@dataclass(frozen=True)
+class Prose:
+    """Computed paragraphs. `kind` is a class in the report's style sheet."""
+
+    paragraphs: Sequence[str]
+    kind: str = "prose"
+
+    def __repr__(self) -> str:
+        return "\n\n".join(self.paragraphs)
+
+    def _repr_html_(self) -> str:
+        body = "".join(f"<p>{escape(paragraph)}</p>" for paragraph in self.paragraphs)
+        return f'<div class="{self.kind} {_NO_MATH}">{body}</div>' if body else ""
+
+
+def plain_table(frame: pd.DataFrame) -> str:
+    """For a terminal: left-aligned columns, and nothing cut."""
+    rows = [list(map(str, frame.columns)), *frame.fillna("").astype(str).to_numpy().tolist()]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def _kind(name: str, cells: Iterable[str]) -> str:
+    if name in ("verdict", "stderr"):
+        return name
+    is_figure = all(_FIGURE.match(cell) and len(cell) <= _LONGEST_FIGURE for cell in cells)
+    return "figure" if is_figure else "text"
+
+
+def _cell(tag: str, text: str, kind: str) -> str:
+    content = escape(text)
+    if tag == "td" and kind == "verdict":
+        content = f'<span class="verdict {re.sub("[^a-z]+", "-", text)}">{content}</span>'
+    elif tag == "td" and kind == "stderr":
+        content = f"<pre>{content}</pre>"
+    align = "right" if kind == "figure" else "left"
+    return f'<{tag} class="{kind}-cell" style="text-align:{align}">{content}</{tag}>'

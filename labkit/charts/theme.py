@@ -1,0 +1,95 @@
+"""One look for every chart, and the way charts reach a notebook without the network."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+from labkit.units import readable_unit
+
+# JupyterLab draws this type with the Vega-Lite that it ships. It has no renderer for version 6.
+VEGA_LITE_MIME = "application/vnd.vegalite.v5+json"
+
+# Okabe and Ito's palette for colour-blind readers, with the pale yellow last.
+PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442"]
+INK = "#24292f"
+
+# Altair refuses 5,000 rows, and a page with more is slow.
+MOST_ROWS = 4000
+
+Chart = alt.TopLevelMixin
+
+_CONFIG: dict[str, Any] = {
+    "font": "system-ui, sans-serif",
+    "background": "white",
+    "view": {"stroke": "#d8dee4"},
+    "range": {"category": PALETTE},
+    "title": {
+        "anchor": "start",
+        "fontSize": 14,
+        "color": INK,
+        "subtitleColor": "#57606a",
+        "subtitleFontSize": 12,
+        "offset": 10,
+    },
+    "axis": {
+        "gridColor": "#eaeef2",
+        "domain": False,
+        "tickColor": "#d8dee4",
+        "labelFontSize": 11,
+        "titleFontSize": 12,
+        "titleFontWeight": "normal",
+        "labelLimit": 400,
+    },
+    "header": {"labelFontSize": 12, "labelFontWeight": "bold", "title": None},
+    "legend": {"orient": "top", "labelFontSize": 12, "labelLimit": 400, "title": None},
+}
+
+
+def draw_offline() -> None:
+    """Altair's own renderer loads scripts from the network."""
+    alt.renderers.register("labkit", lambda spec, **_: mime_bundle(spec))
+    alt.renderers.enable("labkit")
+
+
+def mime_bundle(spec: dict[str, Any]) -> dict[str, Any]:
+    # With a version 6 schema named, JupyterLab logs a warning for each chart.
+    spec = {key: value for key, value in spec.items() if key != "$schema"}
+    return {VEGA_LITE_MIME: spec, "text/plain": "<chart>"}
+
+
+def in_order(table: pd.DataFrame, column: str) -> list[str]:
+    """A column's values as the table has them, since Vega-Lite would sort them."""
+    return list(dict.fromkeys(table[column]))
+
+
+def scaled(values: "pd.Series[float]", unit: str) -> tuple["pd.Series[float]", str]:
+    """`values` in the multiple of `unit` that suits the largest, and that multiple's name."""
+    size, name = readable_unit(float(values.max()) if len(values) else 0, unit)
+    return values / size, name
+
+
+def finish(
+    layers: Sequence[alt.Chart],
+    table: pd.DataFrame,
+    *,
+    title: str,
+    subtitle: Sequence[str],
+    width: int,
+    height: int | alt.Step,
+    row: str | None = None,
+    column: str | None = None,
+) -> Chart:
+    """Stack `layers` over `table`, in a panel for each value of `row` and `column`, themed."""
+    chart: Any = alt.layer(*layers, data=table).properties(width=width, height=height)
+    facets: dict[str, Any] = {}
+    if row:
+        facets["row"] = alt.Row(f"{row}:N", sort=in_order(table, row))
+    if column:
+        facets["column"] = alt.Column(f"{column}:N", sort=in_order(table, column))
+    if facets:
+        chart = chart.facet(**facets, spacing=14)
+    heading = alt.Title(title, subtitle=list(subtitle))
+    themed: Chart = chart.properties(title=heading).configure(**_CONFIG)
+    return themed

@@ -1,0 +1,35 @@
+"""The `labkit` command: arguments in, one call down, result out."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from labkit.cli.arguments import parse_arguments
+from labkit.errors import LabkitError, explained_os_errors
+
+_INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        arguments = parse_arguments(sys.argv[1:] if argv is None else argv)
+        from labkit.cli import commands  # loads pandas, which `--help` should not wait for
+
+        with explained_os_errors():
+            try:
+                status: int = getattr(commands, f"{arguments.command}_command")(arguments)
+                sys.stdout.flush()
+            except BrokenPipeError:  # as in `labkit list | head`
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+                return 0
+        return status
+    except LabkitError as error:
+        print(f"labkit: {error}", file=sys.stderr)
+        return error.exit_status
+    except KeyboardInterrupt:
+        print(
+            "\nlabkit: Stopped. Finished trials are kept: to resume, repeat the command with the "
+            "run's folder as --out.",
+            file=sys.stderr,
+        )
+        return _INTERRUPTED

@@ -1,0 +1,113 @@
+"""A function per command, which returns its exit status. Progress goes to standard error."""
+
+import json
+import os
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+import pandas as pd
+
+import labkit
+from labkit.analysis.compare import summary_table
+from labkit.charts.text import plain_table
+from labkit.cli.parameter_files import read_parameters
+from labkit.errors import InputError
+from labkit.measure.run import Run
+from labkit.measure.run_folder import CLAIMS, REPORT
+from labkit.units import format_number, format_ratio
+from labkit.workbench.index import INDEX
+from labkit.workbench.jupyter import DEFAULT_FOLDER, prepare_lab
+
+
+def reproduce_command(arguments: Namespace) -> int:
+    claims = labkit.reproduce(
+        arguments.names, scale=arguments.scale, out=arguments.out, fresh=arguments.fresh
+    )
+    _print_claims(claims)
+    print(f"Reports: {claims.attrs['folder'] / INDEX}")
+    errors = claims.attrs["errors"]
+    if errors:
+        print(f"labkit: Failed: {', '.join(errors)}. The causes are above.", file=sys.stderr)
+    return max((int(error.exit_status) for error in errors.values()), default=0)
+
+
+def run_command(arguments: Namespace) -> int:
+    parameters: dict[str, object] = {}
+    for file in arguments.file:
+        parameters |= read_parameters(Path(file).expanduser())
+    names = [name for name, _ in arguments.parameters]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise InputError(
+            f"-p {repeated[0]} is given twice. Give it once; write a list as '[a, b]'."
+        )
+    parameters |= dict(arguments.parameters)
+    run = labkit.run(arguments.notebook, parameters, scale=arguments.scale, out=arguments.out)
+    if (run.folder / CLAIMS).exists():
+        _print_claims(run.claims)
+    print(f"Report: {run.folder / REPORT}")
+    run.require_no_failures()
+    return 0
+
+
+def list_command(_: Namespace) -> int:
+    for (name, title), rows in labkit.notebooks().groupby(["notebook", "title"], sort=False):
+        defaults = [
+            value if isinstance(value, str) else json.dumps(value) for value in rows["default"]
+        ]
+        _print_section(f"{name}: {title}", rows.assign(default=defaults).iloc[:, 2:])
+    return 0
+
+
+def lab_command(arguments: Namespace) -> int:
+    argv, environment = prepare_lab(
+        arguments.folder or DEFAULT_FOLDER, port=arguments.port, browser=not arguments.no_browser
+    )
+    os.execve(argv[0], argv, environment)  # so that signals and the terminal reach Jupyter itself
+
+
+def compare_command(arguments: Namespace) -> int:
+    table = labkit.compare(
+        [arguments.first, *arguments.others],
+        rounds=arguments.rounds,
+        same_output=arguments.same_output,
+        time_limit_s=arguments.time_limit,
+        seed=arguments.seed,
+        out=arguments.out,
+    )
+    run = Run(table.attrs["folder"], just_measured=True)
+    if arguments.json:
+        table = table.drop(columns="failed")
+        table["peak_rss_bytes"] = table["peak_rss_bytes"].round().astype("Int64")
+        first, *others = json.loads(table.to_json(orient="records", double_precision=15))
+        for key in ("ratio", "low", "high", "verdict"):
+            del first[key]
+        print(json.dumps([first, *others], indent=1))
+    else:
+        print(summary_table(run))
+    print(f"Report: {run.folder / REPORT}", file=sys.stderr if arguments.json else sys.stdout)
+    run.require_no_failures()
+    return 0
+
+
+def doctor_command(_: Namespace) -> int:
+    for section, rows in labkit.doctor().groupby("section", sort=False):
+        shown = rows.iloc[:, 1:] if rows["advice"].any() else rows.iloc[:, 1:-1]
+        _print_section(str(section).capitalize(), shown, header=False)
+    return 0
+
+
+def _print_section(heading: str, table: pd.DataFrame, *, header: bool = True) -> None:
+    lines = plain_table(table).splitlines()[0 if header else 1 :]
+    print(heading, *(f"  {line}" for line in lines), "", sep="\n")
+
+
+def _print_claims(claims: pd.DataFrame) -> None:
+    if len(claims):
+        shown = {
+            "verdict": claims["verdict"],
+            "published": claims["published"].map(format_number),
+            "this run": list(map(format_ratio, claims["measured"], claims["low"], claims["high"])),
+            "claim": claims["claim"],
+        }
+        print(plain_table(pd.DataFrame(shown)))

@@ -1,0 +1,19 @@
+"""Does turning off GHC's parallel collector speed up a sequential program?"""
+
+from labkit.measure.study import Study
+from labkit.studies.parallel_gc.claims import answer, claims
+from labkit.studies.parallel_gc.experiment import ParallelGcSettings, experiment
+from labkit.studies.parallel_gc.figures import capabilities_chart, flags_chart, heap_graph
+from labkit.studies.parallel_gc.tables import before_and_after, disagreements, workloads_table
+
+STUDY = Study("parallel_gc", ParallelGcSettings, experiment, claims, answer)
+
+__all__ = [
+    "STUDY",
+    "before_and_after",
+    "capabilities_chart",
+    "disagreements",
+    "flags_chart",
+    "heap_graph",
+    "workloads_table",
+]

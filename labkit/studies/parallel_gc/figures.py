@@ -1,0 +1,63 @@
+"""The study's charts."""
+
+from labkit.charts.heap import heap_chart
+from labkit.charts.ratios import ratio_chart
+from labkit.charts.theme import Chart
+from labkit.charts.trials import sweep_chart
+from labkit.measure.run import Run
+from labkit.studies.parallel_gc.claims import CLOCKS, before_and_after_flags
+from labkit.studies.parallel_gc.experiment import (
+    STUDY_CAPABILITIES,
+    capabilities_of,
+    lead_workload,
+)
+from labkit.units import counted
+
+
+def flags_chart(run: Run) -> Chart:
+    before, _ = before_and_after_flags(run)
+    table = run.comparisons[run.comparisons["metric"].isin(CLOCKS)]
+    return ratio_chart(
+        table.replace({"metric": CLOCKS}),
+        label="variant",
+        color="metric",
+        row="workload",
+        column="compiler",
+        title=f"Each set of flags against {before} ({run.origin})",
+        subtitle=["Bars are 95% intervals.", *_oversubscription_note(run, "Faint rows are")],
+        axis_title=f"time as a multiple of {before} (lower is faster)",
+    )
+
+
+def capabilities_chart(run: Run, metric: str) -> Chart:
+    """`total elapsed` or `total cpu` against `-N`, with and without `-qg`."""
+    cores = run.manifest.machine.usable_cores
+    table = run.results[run.results["metric"] == metric]
+    table = table[table["variant"].astype(str).str.fullmatch(r"-N\d+( -qg)?")]
+    table = table.assign(count=table["variant"].map(capabilities_of))
+    table = table.sort_values("count", kind="stable")
+    return sweep_chart(
+        table.assign(
+            N=[f"{count}{'*' if count > cores else ''}" for count in table["count"]],
+            collector=["-qg" if "-qg" in flags else "parallel GC" for flags in table["variant"]],
+        ),
+        x="N",
+        x_title="-N",
+        color="collector",
+        row="compiler",
+        column="workload",
+        title=f"Total {CLOCKS[metric]} against -N ({run.origin})",
+        subtitle=["A mark per round; lines join medians.", *_oversubscription_note(run, "* is")],
+    )
+
+
+def heap_graph(run: Run) -> Chart:
+    workload = lead_workload(run.manifest.parameters["workloads"])
+    title = f"Live heap of the {workload} workload, from one GC log each ({run.origin})"
+    return heap_chart(run.series("heap"), column="compiler", title=title)
+
+
+def _oversubscription_note(run: Run, subject: str) -> list[str]:
+    cores = run.manifest.machine.usable_cores
+    note = f"{subject} oversubscribed, with {counted(cores, 'usable core')}: shown, but not judged."
+    return [note] if cores < STUDY_CAPABILITIES else []

@@ -1,0 +1,131 @@
+"""The study's table beside ours, and what is odd about the study's."""
+
+import math
+
+import pandas as pd
+
+from labkit.charts.text import Table
+from labkit.measure.published import load_published
+from labkit.measure.run import Run
+from labkit.studies.parallel_gc.claims import (
+    PUBLISHED_AFTER,
+    PUBLISHED_BEFORE,
+    before_and_after_flags,
+    published_figures,
+    published_ratio,
+    qg_effect,
+)
+from labkit.studies.parallel_gc.experiment import benchmark_name, lead_workload
+from labkit.units import MISSING, format_number, format_quantity, format_ratio
+
+_UNRELIABLE = "\N{DAGGER}"
+_ALLOCATION_RATE = "allocation rate"
+
+
+def before_and_after(run: Run) -> list[Table]:
+    """For each compiler, every row of the study's `+RTS -s` table, published beside ours."""
+    workload = lead_workload(run.manifest.parameters["workloads"])
+    return [_before_and_after(run, workload, compiler) for compiler in run.manifest.toolchains]
+
+
+def _before_and_after(run: Run, workload: str, compiler: str) -> Table:
+    benchmark, flags = benchmark_name(workload, compiler), before_and_after_flags(run)
+    units = load_published("parallel_gc").groupby("metric", sort=False)["unit"].first()
+    published = [published_figures(variant) for variant in (PUBLISHED_BEFORE, PUBLISHED_AFTER)]
+    rows, caveats = [], set()
+    for metric, unit in units.replace("bytes/MUT s", "bytes/s").to_dict().items():
+        before, after = (figures.get(str(metric), math.nan) for figures in published)
+        cells = [format_quantity(before, unit), format_quantity(after, unit)]
+        cells.append(format_number(after / before))
+        for variant in flags:
+            value, caveat = _median(run, benchmark, variant, str(metric))
+            cells.append(format_quantity(value, unit) + (f" {_UNRELIABLE}" if caveat else ""))
+            caveats.add(caveat)
+        ratio = MISSING
+        if metric != _ALLOCATION_RATE and not caveat:
+            effect = qg_effect(run, workload, compiler, str(metric))
+            ratio = format_ratio(effect.ratio, effect.low, effect.high)
+        rows.append([metric, *cells, ratio])
+    columns = ["metric", f"published {PUBLISHED_BEFORE}", f"published {PUBLISHED_AFTER}"]
+    columns += ["published ratio", *(f"{run.origin} {variant}" for variant in flags)]
+    return Table(
+        pd.DataFrame(rows, columns=[*columns, f"{run.origin} ratio (95% interval)"]),
+        f"The study's compiler beside our {workload} workload on {compiler}",
+        [
+            "Published figures are one run; ours are medians, with ratios taken within rounds.",
+            *(f"{_UNRELIABLE} Unreliable: {caveat}." for caveat in sorted(caveats) if caveat),
+        ],
+    )
+
+
+def _median(run: Run, benchmark: str, variant: str, metric: str) -> tuple[float, str]:
+    if metric != _ALLOCATION_RATE:
+        return run.median(benchmark, variant, metric), run.caveat(benchmark, variant, metric)
+    mutator_s = run.median(benchmark, variant, "MUT cpu") or math.nan
+    rate = run.median(benchmark, variant, "allocated") / mutator_s
+    return rate, run.caveat(benchmark, variant, "MUT cpu")
+
+
+def disagreements(run: Run) -> Table:
+    """Where the published figures disagree with each other or with the study's text."""
+    before, after = published_figures(PUBLISHED_BEFORE), published_figures(PUBLISHED_AFTER)
+    workload = lead_workload(run.manifest.parameters["workloads"])
+    ours = " and ".join(
+        f"{format_number(qg_effect(run, workload, compiler, 'allocated').ratio)} on {compiler}"
+        for compiler in run.manifest.toolchains
+    )
+
+    def size(value: float) -> str:
+        return format_quantity(value, "bytes")
+
+    rows = {
+        "Allocation": (
+            f"The two runs allocate {size(before['allocated'])} and {size(after['allocated'])}, a "
+            f"ratio of {format_number(published_ratio('allocated'))}. A collector flag should not "
+            f"change allocation, so they may have done different work. Our {run.origin} ratio is "
+            f"{ours}."
+        ),
+        "Bytes copied": (
+            f"With -qg, one thread copies {size(after['copied'])} in {after['GC elapsed']:.1f} s. "
+            f"That is {format_quantity(after['copied'] / after['GC elapsed'], 'bytes/s')}, and "
+            f"{after['copied'] / after['allocated']:.1f} times all that the run allocated: "
+            "probably a counting fault of that runtime."
+        ),
+        "CPU cycles": (
+            "The text puts the cycles used with -qg at about 25%. That is the ratio of elapsed "
+            f"times, {format_number(published_ratio('total elapsed'))}; the ratio of CPU times is "
+            f"{format_number(published_ratio('total cpu'))}."
+        ),
+        "Minutes": (
+            "The text has the run fall from 12 minutes to 2. Its figures give "
+            f"{before['total elapsed'] / 60:.1f} and {after['total elapsed'] / 60:.1f}."
+        ),
+        "Time in GC": (
+            "The text has over 300 s of elapsed time spent collecting. Its figures give "
+            f"{before['GC elapsed']:.0f} s."
+        ),
+    }
+    return Table(pd.DataFrame(rows.items(), columns=["about", "what is off"]))
+
+
+def workloads_table(run: Run) -> Table:
+    """What each workload turned out to be like, at the baseline flags."""
+    before, _ = before_and_after_flags(run)
+    meanings = {"compiler": "definitions", "allocator": "records", "parallel": "keys per index"}
+    shown = ["total elapsed", "allocated", "max residency", "work balance", "productivity elapsed"]
+    rows = [
+        [workload, f"{size:,} {meanings[workload]}", compiler]
+        + [
+            format_quantity(
+                run.median(benchmark_name(workload, compiler), before, metric),
+                run.manifest.metrics[metric].unit,
+            )
+            for metric in shown
+        ]
+        for workload, size in run.manifest.facts["sizes"].items()
+        for compiler in run.manifest.toolchains
+    ]
+    return Table(
+        pd.DataFrame(rows, columns=["workload", "size", "compiler", *shown]),
+        f"The workloads at {before} ({run.origin} medians)",
+    )

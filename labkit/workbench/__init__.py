@@ -1,0 +1,1 @@
+"""Running notebooks, the widget panel, and reports."""

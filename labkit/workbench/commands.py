@@ -1,0 +1,140 @@
+"""Run one notebook into a run folder, and leave its report there."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from labkit.analysis import compare as comparing
+from labkit.errors import InputError, explained_os_errors
+from labkit.files import file_sha256
+from labkit.measure.identity import refuse_differences, unmeasured_manifest
+from labkit.measure.records import MANIFEST
+from labkit.measure.run import Run
+from labkit.measure.run_folder import existing_manifest, new_folder, write_manifest
+from labkit.measure.settings import Parameters, Settings
+from labkit.measure.study import Study
+from labkit.workbench.catalog import Notebook, find_notebook
+from labkit.workbench.execution import execute
+from labkit.workbench.report import write_report
+
+
+def run(
+    notebook: str | Path,
+    parameters: Mapping[str, object] | None = None,
+    *,
+    scale: str | None = None,
+    out: str | Path | None = None,
+) -> Run:
+    """Execute a notebook, by name or path, into `out` or a new folder under `runs/`.
+
+    The same call with the same `out` resumes. Failed trials are in the result's `failures`.
+    """
+    with explained_os_errors():
+        found = find_notebook(notebook)
+        given = dict(parameters or {}) | ({"scale": scale} if scale else {})
+        if out and "out" in found.parameters.model_fields:
+            given["out"] = str(out)
+        settings = found.settings(given)
+        with _run_folder(found.name, out or getattr(settings, "out", None)) as folder:
+            if found.study is None or not isinstance(settings, Settings):
+                return _run_plain(found, settings, given, folder)
+            if settings.redraw:
+                return _redraw(found, found.study, settings, given, folder)
+            found.study.check_folder(folder, settings)
+            _execute_into(folder, found, _values(settings, found) | {"out": str(folder)})
+            return Run(folder, just_measured=True)
+
+
+def compare(
+    commands: Sequence[str],
+    *,
+    rounds: int = 10,
+    same_output: bool = False,
+    time_limit_s: float | None = None,
+    seed: int = 1,
+    out: str | Path | None = None,
+) -> pd.DataFrame:
+    """Compare commands with the first: a row each, with the run folder in `attrs["folder"]`."""
+    given = {"commands": commands, "rounds": rounds, "same_output": same_output}
+    settings = comparing.CompareSettings.parse(
+        given | {"time_limit_s": time_limit_s, "seed": seed, "out": out}
+    )
+    with explained_os_errors():
+        # Measured here, so that the commands get the caller's environment and not a kernel's.
+        # The notebook then finds nothing left to measure, and draws.
+        measured = comparing.STUDY.run(settings)
+        values = settings.model_dump() | {"out": str(measured.folder)}
+        _execute_into(measured.folder, find_notebook("compare"), values, quiet=True)
+    table = comparing.summary(measured).assign(command=settings.commands)
+    table.attrs["folder"] = measured.folder
+    return table
+
+
+@contextmanager
+def _run_folder(name: str, chosen: str | Path | None) -> Iterator[Path]:
+    folder = Path(chosen).expanduser() if chosen else new_folder(name)
+    try:
+        yield folder
+    finally:
+        if not chosen:
+            with suppress(OSError):
+                folder.rmdir()  # succeeds only if the run never began
+
+
+def _values(settings: Parameters, notebook: Notebook) -> dict[str, Any]:
+    """What to inject. A default that the notebook computes for itself is left to it."""
+    computed = {name for name, found in notebook.declared.items() if not found.is_literal}
+    return settings.model_dump(exclude=computed - settings.model_fields_set)
+
+
+def _execute_into(
+    folder: Path, notebook: Notebook, values: Mapping[str, Any], *, quiet: bool = False
+) -> None:
+    write_report(folder, execute(notebook, values, quiet=quiet), notebook.title)
+
+
+def _redraw(
+    notebook: Notebook,
+    study: Study[Any],
+    settings: Settings,
+    given: Mapping[str, Any],
+    folder: Path,
+) -> Run:
+    """Draw a copy of the run, unless `folder` is the run's own."""
+    source = study.open(Path(str(settings.redraw)))
+    recorded = source.manifest.parameters
+    conflicts = [
+        f"parameter {name} was {recorded[name]!r}, not {value!r}"
+        for name, value in settings.identity().items()
+        if name in given and name in recorded and recorded[name] != value
+    ]
+    if conflicts:
+        raise InputError(f"A redraw measures nothing, and {conflicts[0]}. Leave that out.")
+    if (stored := existing_manifest(folder)) and stored != source.manifest:
+        refuse_differences(folder, [f"it is not the one in {source.folder}"])
+    if stored is None:
+        source.copy_to(folder)
+    known = {name: value for name, value in recorded.items() if name in type(settings).model_fields}
+    _execute_into(folder, notebook, _values(settings, notebook) | known | {"redraw": str(folder)})
+    return Run(folder)
+
+
+def _run_plain(
+    notebook: Notebook, settings: Parameters, given: Mapping[str, Any], folder: Path
+) -> Run:
+    """A notebook with no study cannot resume, so its folder has to be a new one."""
+    if existing_manifest(folder):
+        raise InputError(f"{folder} already holds a run. Choose another folder.")
+    values = settings.model_dump(include=set(given))
+    if "out" in notebook.declared:
+        values["out"] = str(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    executed = execute(notebook, values)
+    if not (folder / MANIFEST).exists():
+        inputs = {notebook.path.name: file_sha256(notebook.path)}
+        write_manifest(folder, unmeasured_manifest(notebook.name, values, inputs))
+    write_report(folder, executed, notebook.title)
+    return Run(folder, just_measured=True)

@@ -1,0 +1,50 @@
+"""`index.html`: every study's verdicts on one page."""
+
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+
+from markupsafe import Markup
+
+from labkit.errors import InputError, LabkitError
+from labkit.files import hide_home, write_atomically
+from labkit.measure.run_folder import REPORT
+from labkit.workbench import show
+from labkit.workbench.catalog import Notebook, published_studies
+from labkit.workbench.report import render_page
+
+INDEX = "index.html"
+
+_OUR_MARK = b'<meta name="generator" content="labkit">'
+
+
+def check_index(folder: Path) -> None:
+    if folder.is_file():
+        raise InputError(f"{folder} is a file. Name a folder for the reports.")
+    if (folder / INDEX).exists() and _OUR_MARK not in (folder / INDEX).read_bytes():
+        raise InputError(f"{folder / INDEX} is not labkit's. Choose another folder.")
+
+
+def write_index(folder: Path, errors: Mapping[str, LabkitError]) -> None:
+    sections = [_section(folder, each, errors.get(each.name)) for each in published_studies()]
+    folder.mkdir(parents=True, exist_ok=True)
+    page = render_page(INDEX, title="Published studies, run again", sections=sections)
+    write_atomically(folder / INDEX, page)
+
+
+def _section(folder: Path, notebook: Notebook, error: LabkitError | None) -> dict[str, object]:
+    assert notebook.study
+    section: dict[str, object] = {
+        "title": notebook.title,
+        "command": shlex.join(["labkit", "reproduce", notebook.name]),
+        "error": hide_home(str(error or "")),
+    }
+    if (folder / notebook.name / REPORT).exists():
+        try:
+            run = notebook.study.open(folder / notebook.name)
+        except InputError as damage:
+            return section | {"error": hide_home(str(damage))}
+        section["report"] = f"{notebook.name}/{REPORT}"
+        section["answer"] = Markup(show.answer(notebook.study, run)._repr_html_())
+        section["verdicts"] = Markup(show.verdicts(notebook.study, run)._repr_html_())
+    return section

@@ -1,0 +1,28 @@
+"""The call that a notebook makes after its parameters cell."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from labkit.charts.theme import draw_offline
+from labkit.errors import explained_os_errors
+from labkit.measure.run import Run
+from labkit.measure.study import Study
+from labkit.workbench.catalog import declarations
+
+# How papermill begins the cell that it injects.
+_INJECTED = "# Parameters\n"
+# Set by labkit's own runner, which has checked the names against this very copy of the notebook.
+CHECKED = "_labkit_checked"
+
+
+def start(study: Study[Any], namespace: Mapping[str, Any]) -> Run:
+    """Run `study` with the parameters among a notebook's `globals()`; or redraw an earlier run."""
+    draw_offline()
+    names = [name for name in study.settings.model_fields if name in namespace]
+    if not namespace.get(CHECKED):
+        # Plain papermill assigns a misspelt name with only a warning. Its cell is in the history.
+        injected = [cell for cell in namespace.get("In", []) if cell.startswith(_INJECTED)]
+        names += declarations(injected[-1]) if injected else []
+    settings = study.settings.parse({name: namespace.get(name) for name in names})
+    with explained_os_errors():
+        return study.run(settings)

@@ -1,0 +1,56 @@
+"""A widget for each of a notebook's parameters."""
+
+import json
+from html import escape
+from typing import Any
+
+import ipywidgets as widgets
+
+from labkit.measure.settings import choices_of
+from labkit.workbench.catalog import Notebook
+
+LABEL_STYLE = {"description_width": "110px"}
+
+
+def field_layout() -> widgets.Layout:
+    return widgets.Layout(width="440px", min_width="440px")
+
+
+class ParameterForm:
+    """Text is read just as `-p NAME VALUE` is."""
+
+    def __init__(self, notebook: Notebook) -> None:
+        defaults = notebook.settings({})
+        self.fields = {
+            name: _field(
+                name, getattr(defaults, name), notebook.parameters.model_fields[name].annotation
+            )
+            for name in notebook.declared
+            if name != "redraw"  # the viewer does that
+        }
+        self.widget = widgets.VBox(
+            [
+                widgets.HBox([field, _hint(notebook.declared[name].meaning)])
+                for name, field in self.fields.items()
+            ]
+        )
+
+    def values(self) -> dict[str, Any]:
+        return {name: field.value for name, field in self.fields.items()}
+
+
+def _field(name: str, default: object, annotation: Any) -> widgets.ValueWidget:
+    look = {"description": name, "style": LABEL_STYLE, "layout": field_layout()}
+    choices = choices_of(annotation)
+    if isinstance(default, bool):
+        return widgets.Checkbox(default, **look)
+    if choices and isinstance(default, list):
+        return widgets.SelectMultiple(options=choices, value=default, rows=len(choices), **look)
+    if choices and default is not None:
+        return widgets.Dropdown(options=choices, value=default, **look)
+    text = json.dumps(default) if isinstance(default, list) else str(default)
+    return widgets.Text("" if default is None else text, **look)
+
+
+def _hint(meaning: str) -> widgets.HTML:
+    return widgets.HTML(f'<span style="opacity:.65;margin-left:8px">{escape(meaning)}</span>')

@@ -1,0 +1,104 @@
+"""Pick a run, a workload and a metric, and see its trials and ratios."""
+
+from pathlib import Path
+from typing import Any
+
+import ipywidgets as widgets
+
+from labkit.charts.text import Prose, Table
+from labkit.charts.theme import mime_bundle
+from labkit.charts.trials import trials_chart
+from labkit.errors import LabkitError
+from labkit.files import bundled
+from labkit.measure.records import MANIFEST
+from labkit.measure.run import Run
+from labkit.measure.run_folder import runs_folder
+from labkit.units import counted
+from labkit.workbench import show
+from labkit.workbench.panels.form import LABEL_STYLE, field_layout
+
+
+class RunViewer:
+    def __init__(self) -> None:
+        self._opened: Run | None = None
+        self._measured_here: list[Path] = []
+        self._is_updating = False
+        self.run, self.workload, self.metric = (
+            widgets.Dropdown(description=name, style=LABEL_STYLE, layout=field_layout())
+            for name in ("run", "workload", "metric")
+        )
+        self.output = widgets.Output()
+        look_again = widgets.Button(description="Refresh")
+        look_again.on_click(lambda _: self.refresh())
+        pickers = [widgets.HBox([self.run, look_again]), self.workload, self.metric]
+        self.widget = widgets.VBox([widgets.HTML("<h3>View</h3>"), *pickers, self.output])
+        self.run.observe(lambda _: self._update(reopen=True), "value")
+        for picker in (self.workload, self.metric):
+            picker.observe(lambda _: self._update(reopen=False), "value")
+        self.refresh()
+
+    def refresh(self, just_measured: Path | None = None) -> None:
+        """Look for runs again, and show `just_measured` if it holds one."""
+        if just_measured and (just_measured / MANIFEST).exists():
+            just_measured = just_measured.absolute()
+            self._measured_here.append(just_measured)
+        folders = {folder: str(folder) for folder in self._measured_here}
+        for root, prefix in ((runs_folder(), ""), (bundled("data") / "recorded", "recorded: ")):
+            manifests = [*root.glob(f"*/{MANIFEST}"), *root.glob(f"*/*/{MANIFEST}")]
+            for folder in sorted((path.parent for path in manifests), reverse=True):
+                folders[folder.absolute()] = f"{prefix}{folder.relative_to(root)}"
+        self._is_updating = True
+        _offer(self.run, {label: folder for folder, label in folders.items()}, just_measured)
+        self._is_updating = False
+        self._update(reopen=True)
+
+    def _update(self, *, reopen: bool) -> None:
+        if self._is_updating:
+            return
+        self._is_updating = True
+        try:
+            if reopen:
+                self._opened = None
+                if folder := self.run.value:
+                    self._opened = Run(folder, just_measured=folder in self._measured_here)
+            bundles = self._draw(self._opened)
+        except LabkitError as error:
+            bundles = [_html(Prose([str(error)]))]
+        finally:
+            self._is_updating = False
+        self.output.outputs = tuple(
+            {"output_type": "display_data", "data": bundle, "metadata": {}} for bundle in bundles
+        )
+
+    def _draw(self, run: Run | None) -> list[dict[str, Any]]:
+        if run is None:
+            return [_html(Prose([f"No run in {runs_folder()} yet."]))]
+        results = run.results
+        _offer(self.workload, {name: name for name in results["benchmark"]})
+        results = results[results["benchmark"] == self.workload.value]
+        _offer(self.metric, {name: name for name in results["metric"]})
+        results = results[results["metric"] == self.metric.value]
+        bundles = []
+        if run.missing_trials:
+            lacking = counted(run.missing_trials, "trial")
+            bundles.append(_html(Prose([f"This run is unfinished: it lacks {lacking}."])))
+        if len(results):
+            chart = trials_chart(
+                results,
+                title=f"{self.workload.value} ({run.origin})",
+                subtitle=["A dot per round; the tick is the median."],
+            )
+            bundles.append(mime_bundle(chart.to_dict()))
+            bundles.append(_html(show.medians(run, self.workload.value, self.metric.value)))
+        return [*bundles, _html(show.failures(run))]
+
+
+def _offer(picker: widgets.Dropdown, options: dict[str, Any], preferred: object = None) -> None:
+    """Change a picker's options, keeping its choice where that is still among them."""
+    wanted = [value for value in (preferred, picker.value) if value in options.values()]
+    picker.options = list(options.items())
+    picker.value = next(iter([*wanted, *options.values()]), None)
+
+
+def _html(shown: Table | Prose) -> dict[str, str]:
+    return {"text/html": shown._repr_html_(), "text/plain": repr(shown)}

@@ -1,0 +1,78 @@
+"""An executed notebook as one HTML page that works offline."""
+
+import copy
+import json
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import vl_convert
+from jinja2 import Environment, PackageLoader
+from markupsafe import Markup
+from nbconvert import HTMLExporter
+
+from labkit.charts.theme import VEGA_LITE_MIME
+from labkit.files import without_home, write_atomically
+from labkit.measure.run_folder import NOTEBOOK, REPORT
+from labkit.workbench.catalog import tagged
+
+_PAGES = Environment(loader=PackageLoader("labkit.workbench", "pages"), autoescape=True)
+_WIDGET_MIME = "application/vnd.jupyter.widget-view+json"
+
+
+def render_page(template: str, **values: object) -> str:
+    return _PAGES.get_template(template).render(**values)
+
+
+def write_report(folder: Path, executed: Any, title: str) -> None:
+    """Write `notebook.ipynb` and `report.html`."""
+    document = nbformat.from_dict(without_home(_without_transients(executed)))  # type: ignore[no-untyped-call]
+    page = _page(document, title)
+    write_atomically(folder / NOTEBOOK, nbformat.writes(document) + "\n")  # type: ignore[no-untyped-call]
+    write_atomically(folder / REPORT, page)
+
+
+def _without_transients(executed: Any) -> Any:
+    """Drop progress bars, and widgets, which are dead without their kernel."""
+    document = copy.deepcopy(executed)
+    document.metadata.pop("widgets", None)
+    for key in ("input_path", "output_path"):
+        document.metadata.get("papermill", {}).pop(key, None)
+    for cell in document.cells:
+        if cell.cell_type == "code":
+            cell.outputs = [
+                output
+                for output in cell.outputs
+                if output.get("name") != "stderr" and _WIDGET_MIME not in output.get("data", {})
+            ]
+    return document
+
+
+def _page(executed: Any, title: str) -> str:
+    document = copy.deepcopy(executed)
+    # A notebook reads from question to verdict. A reader of its report wants the answer first.
+    document.cells[1:] = sorted(
+        document.cells[1:], key=lambda cell: tagged(cell, "method") - tagged(cell, "answer")
+    )
+    specs: list[object] = []
+    for cell in document.cells:
+        for output in cell.get("outputs", []):
+            if spec := output.get("data", {}).get(VEGA_LITE_MIME):
+                output.data = {"text/html": f'<div class="chart" id="chart-{len(specs)}"></div>'}
+                specs.append(spec)
+    exporter = HTMLExporter(  # type: ignore[no-untyped-call]
+        template_name="basic",
+        exclude_input=True,
+        exclude_input_prompt=True,
+        exclude_output_prompt=True,
+        exclude_anchor_links=True,
+    )
+    body, _ = exporter.from_notebook_node(document)
+    return render_page(
+        "report.html",
+        title=title,
+        body=Markup(body),
+        # With no "<" left, no label can close the script element.
+        specs=Markup(json.dumps(specs, separators=(",", ":")).replace("<", "\\u003c")),
+        vega=Markup(vl_convert.javascript_bundle()) if specs else "",  # type: ignore[call-arg]
+    )

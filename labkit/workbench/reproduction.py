@@ -1,0 +1,87 @@
+"""Run the published studies side by side, and gather their verdicts."""
+
+import re
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import pandas as pd
+
+from labkit.errors import InputError, LabkitError, explained_os_errors
+from labkit.measure.claims import claims_table
+from labkit.measure.run_folder import existing_manifest, new_folder, runs_folder
+from labkit.measure.settings import Parameters
+from labkit.workbench.catalog import Notebook, published_studies
+from labkit.workbench.commands import run
+from labkit.workbench.index import check_index, write_index
+
+_FOLDER_NAME = "reproduce"
+
+
+def reproduce(
+    names: Sequence[str] = (),
+    *,
+    scale: str | None = None,
+    out: str | Path | None = None,
+    fresh: bool = False,
+) -> pd.DataFrame:
+    """Run the named studies, by default all, into `out/NAME/`, and write `out/index.html`.
+
+    Without `out`, the latest matching folder under `runs/` is resumed, unless `fresh`. Returns a
+    row per claim, with its `study`. One study failing does not stop the others: `attrs["errors"]`
+    maps each that did to its error, and `attrs["folder"]` is where the reports are.
+    """
+    with explained_os_errors():
+        chosen = _choose([names] if isinstance(names, str) else names)
+        settings = {each: each.settings({"scale": scale} if scale else {}) for each in chosen}
+        if out and fresh:
+            raise InputError("A fresh run never overwrites a folder. Leave out --fresh or --out.")
+        folder = Path(out).expanduser() if out else None if fresh else _latest_matching(settings)
+        folder = folder or new_folder(_FOLDER_NAME)
+        check_index(folder)
+        for notebook, study_settings in settings.items():
+            assert notebook.study
+            notebook.study.check_folder(folder / notebook.name, study_settings)
+
+        errors: dict[str, LabkitError] = {}
+        tables = [claims_table([]).assign(study="")]
+        for notebook in chosen:
+            print(f"{notebook.name}: {notebook.title}", file=sys.stderr)
+            try:
+                finished = run(notebook.path, scale=scale, out=folder / notebook.name)
+                tables.append(finished.claims.assign(study=notebook.name))
+                finished.require_no_failures()
+            except LabkitError as error:
+                errors[notebook.name] = error
+                print(f"{notebook.name} failed: {error}", file=sys.stderr)
+            write_index(folder, errors)
+    table = pd.concat(tables[1:] or tables, ignore_index=True)
+    table = table[["study", *table.columns[:-1]]]
+    table.attrs = {"folder": folder, "errors": errors}
+    return table
+
+
+def _choose(names: Sequence[str]) -> list[Notebook]:
+    studies = {notebook.name: notebook for notebook in published_studies()}
+    for name in names:
+        if name not in studies:
+            raise InputError(f"No study {name!r}. The studies are: {', '.join(studies)}.")
+    return [studies[name] for name in dict.fromkeys(names or studies)]
+
+
+def _latest_matching(settings: dict[Notebook, Parameters]) -> Path | None:
+    """The newest folder that holds some of these very runs, and no other run in their place."""
+    folders = runs_folder().glob(f"*-{_FOLDER_NAME}*")
+    named = (path for path in folders if re.fullmatch(rf"[\d-]+{_FOLDER_NAME}[\d-]*", path.name))
+    for folder in sorted(named, reverse=True):
+        # A damaged folder matches nothing, and a study that cannot be set up will say so itself.
+        with suppress(LabkitError):
+            matches = [
+                notebook.study and notebook.study.is_same_run(stored, study_settings)
+                for notebook, study_settings in settings.items()
+                if (stored := existing_manifest(folder / notebook.name))
+            ]
+            if matches and all(matches):
+                return folder
+    return None

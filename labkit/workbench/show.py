@@ -1,0 +1,138 @@
+"""The parts that every report has, for a notebook to display."""
+
+import math
+from typing import Any
+
+import pandas as pd
+
+from labkit.charts.ratios import ratio_chart
+from labkit.charts.text import Prose, Table
+from labkit.charts.theme import Chart
+from labkit.measure.run import Run
+from labkit.measure.study import Study
+from labkit.units import MISSING, counted, format_number, format_quantity, format_ratio
+
+__all__ = ["answer", "failures", "machine", "medians", "verdicts", "verdicts_chart"]
+
+
+def answer(study: Study[Any], run: Run) -> Prose:
+    """The result in a few computed sentences, then how far to trust it."""
+    return Prose([*study.answer(run), _provenance(run)], kind="answer")
+
+
+def _provenance(run: Run) -> str:
+    manifest = run.manifest
+    scale = manifest.parameters.get("scale")
+    rounds = max((plan.rounds for plan in manifest.benchmarks), default=0)
+    parts = [
+        f"{run.origin.capitalize()} on {manifest.started[:10]}"
+        + (f" at {scale} scale" if scale else "")
+        + f", in {counted(rounds, 'round')}, on {counted(manifest.machine.usable_cores, 'core')} "
+        f"({manifest.machine.cpu}). Brackets hold 95% intervals."
+    ]
+    if scale == "smoke":
+        parts.append("Smoke scale only shows that everything runs; draw no conclusion from it.")
+    if any(found.name == "load" and found.advice for found in manifest.conditions):
+        parts.append("The machine was busy with other work when the run began.")
+    if len(run.failures):
+        parts.append(f"{counted(len(run.failures), 'trial')} failed and entered no statistic.")
+    if run.missing_trials:
+        parts.append(f"The run is unfinished: it lacks {counted(run.missing_trials, 'trial')}.")
+    return " ".join(parts)
+
+
+def verdicts(study: Study[Any], run: Run) -> Table:
+    rows = [
+        (
+            claim.statement,
+            "direction only" if math.isnan(claim.published) else format_number(claim.published),
+            format_ratio(found.ratio, found.low, found.high)
+            if (found := claim.measured)
+            else MISSING,
+            str(claim.verdict),
+            claim.note,
+        )
+        for claim in study.claims(run)
+    ]
+    columns = ["claim", "published ratio", f"{run.origin} ratio (95% interval)", "verdict", "why"]
+    table = pd.DataFrame(rows, columns=columns)
+    return Table(table if table["why"].any() else table.drop(columns="why"))
+
+
+def verdicts_chart(study: Study[Any], run: Run) -> Chart:
+    """Each claim's published ratio beside its measured one."""
+    rows = []
+    for claim in study.claims(run):
+        if found := claim.measured:
+            rows.append((claim.statement, run.origin, found.ratio, found.low, found.high))
+            rows.append((claim.statement, "published", claim.published, math.nan, math.nan))
+    return ratio_chart(
+        pd.DataFrame(rows, columns=["claim", "source", "ratio", "low", "high"]),
+        label="claim",
+        color="source",
+        title=f"Published beside {run.origin}",
+        subtitle=["Bars are 95% intervals. A published figure has none."],
+        axis_title="ratio (1 is no change)",
+    )
+
+
+def medians(run: Run, benchmark: str, metric: str) -> Table:
+    """Each variant's median, and its ratio to the baseline."""
+    plan = next(plan for plan in run.manifest.benchmarks if plan.name == benchmark)
+    unit, baseline = run.manifest.metrics[metric].unit, next(iter(plan.variants))
+    rows = [
+        (
+            variant,
+            format_quantity(run.median(benchmark, variant, metric), unit),
+            "" if variant == baseline else format_ratio(found.ratio, found.low, found.high),
+            str(found.rounds),
+            run.caveat(benchmark, variant, metric),
+        )
+        for variant in plan.variants
+        for found in [run.compare(benchmark, variant, metric)]
+    ]
+    columns = ["variant", f"median {metric}", "ratio (95% interval)", "rounds", "caveat"]
+    table = pd.DataFrame(rows, columns=columns)
+    return Table(table if table["caveat"].any() else table.drop(columns="caveat"))
+
+
+def failures(run: Run) -> Table | Prose:
+    """Failed trials with their stderr; those that failed alike share a row."""
+    if run.failures.empty:
+        return Prose(["No trial failed, timed out or gave a different answer."])
+    table = run.failures.assign(
+        rounds=[str(number or "warm-up") for number in run.failures["round"]]
+    )
+    alike = ["benchmark", "variant", "status", "reason", "stderr"]
+    table = table.groupby(alike, sort=False)["rounds"].agg(", ".join).reset_index()
+    return Table(
+        table[["benchmark", "variant", "rounds", "reason", "stderr"]],
+        "Failed trials, which entered no statistic",
+        [
+            "A variant that fails twice without ever working is not tried again. "
+            "One that gives a different answer once is left out of every round."
+        ],
+    )
+
+
+def machine(run: Run) -> Table:
+    """Where, with what and how the run was made."""
+    manifest = run.manifest
+    rows = [
+        ("started", f"{manifest.started[:16].replace('T', ' ')} UTC, by labkit {manifest.labkit}"),
+        ("machine", str(manifest.machine)),
+        *(
+            (found.name, found.state + (f" ({found.advice})" if found.advice else ""))
+            for found in manifest.conditions
+        ),
+        *manifest.toolchains.items(),
+        ("warm-up", f"{counted(manifest.warmups, 'trial')} of each variant, discarded"),
+        *((f"parameter {name}", _plain(value)) for name, value in manifest.parameters.items()),
+    ]
+    return Table(pd.DataFrame(rows, columns=["item", "value"]))
+
+
+def _plain(value: object) -> str:
+    if isinstance(value, list):
+        return "; ".join(map(str, value))
+    return "default" if value is None else str(value)
