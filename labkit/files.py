@@ -36,7 +36,9 @@ def hide_home(text: str) -> str:
     home = Path.home()
     if home == home.parent:
         return text
-    return re.sub(rf"(?<![\w./~-]){re.escape(str(home))}(?![\w.-])", "~", text)
+    # At the start of a path, or straight after a short flag as in -I/home/...
+    start = r"(?:(?<![\w./~-])|(?<=(?<![\w./-])-[A-Za-z]))"
+    return re.sub(rf"{start}{re.escape(str(home))}(?![\w.-])", "~", text)
 
 
 def without_home(value: Any) -> Any:

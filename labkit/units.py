@@ -42,9 +42,13 @@ def format_quantity(value: float, unit: str) -> str:
 
 def format_ratio(ratio: float, low: float, high: float) -> str:
     """A ratio, with its interval if it has one."""
-    if math.isnan(low) or low == high:
-        return format_number(ratio)
-    return f"{format_number(ratio)} ({format_number(low)} to {format_number(high)})"
+    figures = [ratio] if math.isnan(low) or low == high else [ratio, low, high]
+    # Three digits would round 1.002 to 1.00, and hide which side of 1 it is on.
+    is_fine = (
+        any(0.995 < figure < 1.005 and figure != 1 for figure in figures) and max(figures) < 10
+    )
+    texts = [f"{figure:.3f}" if is_fine else format_number(figure) for figure in figures]
+    return "{} ({} to {})".format(*texts) if len(texts) > 1 else texts[0]
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,6 +1,7 @@
 """Compare any commands with the first of them."""
 
 import os
+import re
 import shlex
 import shutil
 from functools import partial
@@ -37,7 +38,8 @@ __all__ = ["STUDY", "elapsed_chart", "ratios_chart", "summary_table"]
 MOST_COMMANDS = 100
 
 _BENCHMARK = "commands"
-_SHELL_OPERATORS = {"|", "||", "&", "&&", ";", "<", ">", ">>", "<<", "2>", "2>&1", "&>", "|&"}
+_QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", re.S)
+_SHELL_OPERATOR = re.compile(r"[|&;<>]+")
 _MEDIANS = {"elapsed_s": "total elapsed", "cpu_s": "total cpu", "peak_rss_bytes": "peak RSS"}
 
 
@@ -53,15 +55,13 @@ def split_command(command: str) -> list[str]:
     """The words of `command`, or a refusal where it would need a shell or cannot start."""
     try:
         words = shlex.split(command)
-        unquoted = shlex.split(command, posix=False)
     except ValueError as error:
         raise InputError(f"Cannot split {command!r} into words: {str(error).lower()}.") from None
     if not words or "\0" in command:
         raise InputError(f"{command!r} is not a command. Give each as one quoted argument.")
-    operators = [word for word in unquoted if word in _SHELL_OPERATORS or word.startswith(">")]
-    if operators:
+    if operator := _SHELL_OPERATOR.search(_QUOTED.sub(" ", command)):
         raise InputError(
-            f"Commands run without a shell, so {operators[0]!r} would be a plain argument. "
+            f"Commands run without a shell, so {operator[0]!r} would be a plain argument. "
             f"Write: sh -c {shlex.quote(command)}"
         )
     words = [os.path.expanduser(word) if word.startswith("~/") else word for word in words]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from labkit.cli.arguments import parse_arguments
 from labkit.errors import LabkitError, explained_os_errors
+from labkit.workbench import SLOW_IMPORT
 
 _INTERRUPTED = 130
 
@@ -13,6 +14,7 @@ _INTERRUPTED = 130
 def main(argv: Sequence[str] | None = None) -> int:
     try:
         arguments = parse_arguments(sys.argv[1:] if argv is None else argv)
+        sys.modules.setdefault(SLOW_IMPORT, None)  # type: ignore[arg-type]
         from labkit.cli import commands  # loads pandas, which `--help` should not wait for
 
         with explained_os_errors():

@@ -16,6 +16,7 @@ from labkit.errors import InputError
 from labkit.measure.run import Run
 from labkit.measure.run_folder import CLAIMS, REPORT
 from labkit.units import format_number, format_ratio
+from labkit.workbench.commands import draw
 from labkit.workbench.index import INDEX
 from labkit.workbench.jupyter import DEFAULT_FOLDER, prepare_lab
 
@@ -74,6 +75,7 @@ def compare_command(arguments: Namespace) -> int:
         time_limit_s=arguments.time_limit,
         seed=arguments.seed,
         out=arguments.out,
+        report=False,  # drawn below, so that the figures need not wait for it
     )
     run = Run(table.attrs["folder"], just_measured=True)
     if arguments.json:
@@ -85,6 +87,8 @@ def compare_command(arguments: Namespace) -> int:
         print(json.dumps([first, *others], indent=1))
     else:
         print(summary_table(run))
+    sys.stdout.flush()
+    draw(run)
     print(f"Report: {run.folder / REPORT}", file=sys.stderr if arguments.json else sys.stdout)
     run.require_no_failures()
     return 0

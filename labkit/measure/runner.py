@@ -129,7 +129,8 @@ class _Runner:
         # Each start warms up again, since caches may have gone cold in between.
         cases = {step.case: Step(step.benchmark, step.variant, WARM_UP) for step in steps}
         warm_up = list(cases.values()) * self._experiment.warmups
-        with tqdm(total=len(warm_up) + len(steps), unit="trial", smoothing=0, mininterval=1) as bar:
+        total = len(warm_up) + len(steps)
+        with tqdm(total=total, unit="trial", smoothing=0, mininterval=1, miniters=1) as bar:
             self._take(warm_up, launcher, bar)
             if self._manifest.files is None:
                 self._update_manifest(files=self._files.untouched())

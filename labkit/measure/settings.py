@@ -54,7 +54,7 @@ class Parameters(BaseModel):
             is_list = name in fields and get_origin(_required(fields[name].annotation)) is list
             hint = " Write a list as '[a, b]'." if is_list else ""
             raise InputError(
-                f"Bad parameter {name} = {given.get(name)!r}: {rule}.{hint} {valid}"
+                f"Bad parameter {name} = {_brief(given.get(name))}: {rule}.{hint} {valid}"
             ) from None
 
 
@@ -79,6 +79,11 @@ class StudySettings(Settings):
         validate_default=True,
     )
     rounds: Rounds | None = None
+
+
+def _brief(value: object) -> str:
+    text = repr(value)
+    return text if len(text) <= 80 else f"{text[:77]}..."
 
 
 def _required(annotation: Any) -> Any:
@@ -119,6 +124,6 @@ def _load_yaml(name: str, text: str, loader: type[yaml.BaseLoader | yaml.SafeLoa
         if not text.lstrip().startswith(("[", "{")):
             return text
         raise InputError(
-            f"Bad parameter {name} = {text!r}. Write a list as '[a, b]', and quote any item that "
+            f"Bad parameter {name} = {_brief(text)}. Write a list as '[a, b]', and quote any item that "
             "holds a comma, colon or bracket."
         ) from None

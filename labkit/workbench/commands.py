@@ -18,6 +18,7 @@ from labkit.measure.settings import Parameters, Settings
 from labkit.measure.study import Study
 from labkit.workbench.catalog import Notebook, find_notebook
 from labkit.workbench.execution import execute
+from labkit.workbench.kernel import JUST_MEASURED
 from labkit.workbench.report import write_report
 
 
@@ -44,7 +45,8 @@ def run(
             if settings.redraw:
                 return _redraw(found, found.study, settings, given, folder)
             found.study.check_folder(folder, settings)
-            _execute_into(folder, found, _values(settings, found) | {"out": str(folder)})
+            executed = execute(found, _values(settings, found) | {"out": str(folder)})
+            write_report(folder, executed, found.title)
             return Run(folder, just_measured=True)
 
 
@@ -56,6 +58,7 @@ def compare(
     time_limit_s: float | None = None,
     seed: int = 1,
     out: str | Path | None = None,
+    report: bool = True,
 ) -> pd.DataFrame:
     """Compare commands with the first: a row each, with the run folder in `attrs["folder"]`."""
     given = {"commands": commands, "rounds": rounds, "same_output": same_output}
@@ -64,13 +67,21 @@ def compare(
     )
     with explained_os_errors():
         # Measured here, so that the commands get the caller's environment and not a kernel's.
-        # The notebook then finds nothing left to measure, and draws.
         measured = comparing.STUDY.run(settings)
-        values = settings.model_dump() | {"out": str(measured.folder)}
-        _execute_into(measured.folder, find_notebook("compare"), values, quiet=True)
+        if report:
+            draw(measured)
     table = comparing.summary(measured).assign(command=settings.commands)
     table.attrs["folder"] = measured.folder
     return table
+
+
+def draw(finished: Run, notebook: Notebook | None = None) -> None:
+    """Write the report of a run into its own folder, measuring nothing."""
+    notebook = notebook or find_notebook(finished.manifest.notebook)
+    recorded = finished.manifest.parameters
+    values = {name: recorded[name] for name in notebook.declared if name in recorded}
+    values |= {"redraw": str(finished.folder), JUST_MEASURED: finished.origin == "measured"}
+    write_report(finished.folder, execute(notebook, values), notebook.title)
 
 
 @contextmanager
@@ -88,12 +99,6 @@ def _values(settings: Parameters, notebook: Notebook) -> dict[str, Any]:
     """What to inject. A default that the notebook computes for itself is left to it."""
     computed = {name for name, found in notebook.declared.items() if not found.is_literal}
     return settings.model_dump(exclude=computed - settings.model_fields_set)
-
-
-def _execute_into(
-    folder: Path, notebook: Notebook, values: Mapping[str, Any], *, quiet: bool = False
-) -> None:
-    write_report(folder, execute(notebook, values, quiet=quiet), notebook.title)
 
 
 def _redraw(
@@ -117,9 +122,9 @@ def _redraw(
         refuse_differences(folder, [f"it is not the one in {source.folder}"])
     if stored is None:
         source.copy_to(folder)
-    known = {name: value for name, value in recorded.items() if name in type(settings).model_fields}
-    _execute_into(folder, notebook, _values(settings, notebook) | known | {"redraw": str(folder)})
-    return Run(folder)
+    copied = Run(folder)
+    draw(copied, notebook)
+    return copied
 
 
 def _run_plain(

@@ -16,8 +16,14 @@ from traitlets import default
 from traitlets.config import Config
 
 from labkit.errors import InputError, MeasurementError
+from labkit.workbench import SLOW_IMPORT
 from labkit.workbench.catalog import Notebook, tagged
 from labkit.workbench.kernel import CHECKED
+
+_KERNEL_OPTIONS = (
+    f"--IPKernelApp.exec_lines=__import__('sys').modules.setdefault({SLOW_IMPORT!r})",
+    "--IPKernelApp.log_level=CRITICAL",  # it logs the interrupt of every shutdown as an error
+)
 
 
 class _OwnKernel(AsyncKernelManager):
@@ -28,8 +34,8 @@ class _OwnKernel(AsyncKernelManager):
         return KernelSpecManager(kernel_dirs=[])
 
 
-def execute(notebook: Notebook, parameters: Mapping[str, Any], *, quiet: bool = False) -> Any:
-    """The executed notebook. Its progress goes to standard error unless `quiet`."""
+def execute(notebook: Notebook, parameters: Mapping[str, Any]) -> Any:
+    """The executed notebook. Its progress goes to standard error."""
     document = copy.deepcopy(notebook.document)
     document.cells = [cell for cell in document.cells if not tagged(cell, "lab-only")]
     document.nbformat_minor = max(document.nbformat_minor, 4)
@@ -45,10 +51,11 @@ def execute(notebook: Notebook, parameters: Mapping[str, Any], *, quiet: bool = 
                 language="python",
                 kernel_manager_class=_OwnKernel,
                 config=Config({"KernelManager": ipc if os.name == "posix" else {}}),
+                extra_arguments=list(_KERNEL_OPTIONS),
                 progress_bar=False,
                 request_save_on_cell_execute=False,
-                stdout_file=None if quiet else sys.stderr,
-                stderr_file=None if quiet else sys.stderr,
+                stdout_file=sys.stderr,
+                stderr_file=sys.stderr,
             )
         except PapermillExecutionError as error:
             for kind in (InputError, MeasurementError):

@@ -13,6 +13,8 @@ from labkit.workbench.catalog import declarations
 _INJECTED = "# Parameters\n"
 # Set by labkit's own runner, which has checked the names against this very copy of the notebook.
 CHECKED = "_labkit_checked"
+# Set where the run to redraw was measured a moment ago, and so is no recording.
+JUST_MEASURED = "_labkit_just_measured"
 
 
 def start(study: Study[Any], namespace: Mapping[str, Any]) -> Run:
@@ -25,4 +27,5 @@ def start(study: Study[Any], namespace: Mapping[str, Any]) -> Run:
         names += declarations(injected[-1]) if injected else []
     settings = study.settings.parse({name: namespace.get(name) for name in names})
     with explained_os_errors():
-        return study.run(settings)
+        run = study.run(settings)
+        return Run(run.folder, just_measured=True) if namespace.get(JUST_MEASURED) else run

@@ -1,0 +1,43 @@
+import shlex
+
+import pytest
+from playwright.sync_api import expect
+
+import labkit
+
+pytestmark = pytest.mark.browser
+
+
+def test_the_report_draws_every_chart_offline(watched, parallel_gc_folder):
+    page = watched.open((parallel_gc_folder / "report.html").as_uri())
+    expect(page.locator("svg.marks")).to_have_count(5)
+    for chart in page.locator(".chart").all():
+        assert chart.locator(".role-mark.mark-symbol path").count() > 1
+
+    heap = page.locator(".chart").last
+    heap.locator(".role-mark.mark-symbol path").last.hover(force=True)
+    expect(page.locator("#vg-tooltip-element")).to_contain_text("live (")
+    heap.locator(".role-legend-label text").first.click(force=True)
+    expect(heap.locator('.role-mark.mark-line path[opacity="0.12"]')).to_have_count(2)
+    assert (watched.errors, watched.escaped) == ([], [])
+
+
+@pytest.mark.parametrize("name", ["index.html", "parallel_gc/report.html"])
+def test_pages_fit_a_phone(watched, parallel_gc_folder, name):
+    watched.page.set_viewport_size({"width": 390, "height": 800})
+    page = watched.open((parallel_gc_folder.parent / name).as_uri())
+    expect(page.locator(".verdict").first).to_be_attached()
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    assert (watched.errors, watched.escaped) == ([], [])
+
+
+def test_a_users_text_stays_text(watched, tmp_path):
+    text = "</script><b id=markup>$x$ *y*</b>"
+    failing = shlex.join(["sh", "-c", f"echo {shlex.quote(text)} >&2; false"])
+    labkit.compare(["true", shlex.join(["echo", text]), failing], rounds=3, out=tmp_path)
+    page = watched.open((tmp_path / "report.html").as_uri())
+    expect(page.locator("svg.marks")).to_have_count(2)
+    for place in (".answer", "svg.marks", "td.stderr-cell"):
+        expect(page.locator(place).first).to_contain_text(text)
+    expect(page.locator("#markup")).to_have_count(0)
+    assert (watched.errors, watched.escaped) == ([], [])

@@ -1,0 +1,81 @@
+import json
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+from hypothesis import settings
+
+import labkit
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Run the real command, and check that it never shows a traceback."""
+
+    def run(*arguments, **options):
+        argv = [sys.executable, "-m", "labkit", *map(str, arguments)]
+        result = subprocess.run(argv, capture_output=True, text=True, **options)
+        assert "Traceback" not in result.stderr, result.stderr
+        return result
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def wait_until():
+    def wait(condition, seconds=120):
+        deadline = time.monotonic() + seconds
+        while not (result := condition()):
+            assert time.monotonic() < deadline, "gave up waiting"
+            time.sleep(0.02)
+        return result
+
+    return wait
+
+
+@pytest.fixture(scope="session")
+def is_running():
+    def check(pid):
+        try:
+            return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    return check
+
+
+@pytest.fixture(scope="session")
+def parallel_gc_folder(tmp_path_factory):
+    """A real `reproduce` of the parallel-GC study, for tests that only read it."""
+    folder = tmp_path_factory.mktemp("reproduced") / "with {a} space"
+    claims = labkit.reproduce(["parallel_gc"], scale="smoke", out=folder)
+    assert not claims.attrs["errors"]
+    return folder / "parallel_gc"
+
+
+@pytest.fixture(scope="session")
+def contents():
+    """Every file below a folder, to show that nothing in it changed."""
+    return lambda folder: {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture
+def lab_server(tmp_path, monkeypatch, wait_until):
+    """A real `labkit lab`, with Jupyter's own record of its address and token."""
+    for name in ("JUPYTER_RUNTIME_DIR", "JUPYTER_CONFIG_DIR"):
+        monkeypatch.setenv(name, str(tmp_path / "jupyter"))
+    argv = [sys.executable, "-m", "labkit", "lab", "my notebooks", "--no-browser"]
+    with subprocess.Popen(argv, cwd=tmp_path) as server:
+        try:
+            # The page that opens the browser is written after the record.
+            wait_until(lambda: list(tmp_path.glob("jupyter/jpserver-*-open.html")))
+            record = json.loads((tmp_path / f"jupyter/jpserver-{server.pid}.json").read_text())
+            wait_until(psutil.Process(server.pid).net_connections)
+            yield record
+        finally:
+            server.terminate()

@@ -1,0 +1,114 @@
+import dataclasses
+import json
+import subprocess
+from importlib import import_module
+
+import pytest
+
+from labkit import Run
+from labkit.haskell.build import build_program
+from labkit.measure.machine import this_machine
+from labkit.measure.records import read_trials
+from labkit.studies import parallel_gc
+from labkit.studies.parallel_gc.experiment import SOURCES, flag_sets
+from labkit.toolchains.ghc import find_ghc
+
+
+@pytest.fixture
+def run(parallel_gc_folder):
+    return Run(parallel_gc_folder)
+
+
+@pytest.mark.parametrize("version", ["8.10.7", "9.12.1"])
+def test_workloads_are_clean_under_wall_and_checksums_follow_the_input(version):
+    program = build_program(find_ghc(version), SOURCES, "Main.hs", ["-Wall", "-Werror"])
+    checksums = [
+        subprocess.check_output([program, workload, size, seed])
+        for workload in ("compiler", "allocator", "parallel")
+        for size, seed in (("50", "1"), ("51", "1"), ("50", "2"))
+    ]
+    assert len(set(checksums)) == 9
+
+
+@pytest.mark.parametrize(
+    ("cores", "expected"),
+    [
+        (1, "-N1, -N1 -qg, -N1 -A32m, -N4, -N4 -qg"),
+        (2, "-N2, -N2 -qg, -N2 -qg1, -N2 -qn1, -N2 -A32m, -N1, -N1 -qg, -N4, -N4 -qg"),
+    ],
+)
+def test_variants(cores, expected):
+    assert ", ".join(flag_sets(cores)) == expected
+
+
+def test_a_large_machine_is_swept_in_doublings():
+    counts = [int(flags[2:]) for flags in flag_sets(48) if " " not in flags]
+    assert counts == [48, 1, 2, 3, 4, 5, 6, 7, 8, 16, 32]
+
+
+def test_every_variant_and_compiler_prints_its_workloads_one_checksum(run):
+    assert run.failures.empty
+    assert run.missing_trials == 0
+    assert len({trial.answer for trial in read_trials(run.folder)}) == 3
+    assert set(run.results["compiler"]) == {"GHC 8.10.7", "GHC 9.12.1"}
+
+
+def test_the_flags_reach_the_runtime(run):
+    cores = this_machine().usable_cores
+    assert cores > 1, "parallel collection needs two cores"
+    for compiler in run.manifest.toolchains:
+        benchmark = f"parallel, {compiler}"
+        assert run.values(benchmark, f"-N{cores}", "work balance")
+        assert not run.values(benchmark, f"-N{cores} -qg", "work balance")
+        assert run.median(benchmark, f"-N{cores} -A32m", "total memory in use") > cores * 32 * 2**20
+
+
+def test_the_table_has_every_published_row_and_marks_what_is_miscounted(run):
+    old, new = (table.frame.set_index("metric") for table in parallel_gc.before_and_after(run))
+    assert len(old) == 20
+    assert old.loc["total elapsed"].tolist()[:3] == ["685 s", "170 s", "0.248"]
+
+    def marked(table):
+        return set(table.index[table.iloc[:, 4].str.contains("\N{DAGGER}")])
+
+    assert marked(new) == {"GC cpu", "MUT cpu", "productivity cpu", "allocation rate"}
+    assert marked(old) == marked(new) | {"copied"}
+
+
+def test_disagreements_follow_from_the_published_figures(run):
+    text = " ".join(parallel_gc.disagreements(run).frame["what is off"])
+    for figure in ("980 GiB and 610 GiB", "23.1 GiB/s", "0.248", "0.101", "11.4 and 2.8", "254 s"):
+        assert figure in text
+
+
+def test_verdicts_follow_elapsed_and_cpu_time_at_the_usable_cores(run, tmp_path):
+    """Three rounds of chosen values, put in the place of a real run's trials."""
+    run.copy_to(tmp_path)
+    after = f"-N{run.manifest.machine.usable_cores} -qg"
+    ratios = {"compiler, GHC 8.10.7": (0.3, 0.8), "compiler, GHC 9.12.1": (1.0, 1.5)}
+    lines = []
+    for trial in read_trials(run.folder):
+        elapsed, cpu = ratios.get(trial.benchmark, (0.9, 1)) if trial.variant == after else (1, 1)
+        for round_, noise in enumerate([0.99, 1, 1.01] if trial.variant == after else [1] * 3, 1):
+            values = {"total elapsed": elapsed * noise, "total cpu": cpu * noise}
+            lines.append(json.dumps(trial.model_dump() | {"round": round_, "values": values}))
+    (tmp_path / "trials.jsonl").write_text("\n".join(lines))
+    verdicts = [claim.verdict for claim in parallel_gc.STUDY.claims(Run(tmp_path))]
+    expected = ["reproduced", "same direction", "no effect", "contradicted"]
+    assert verdicts[:6] == [*expected, "reproduced", "reproduced"]
+    sentence = parallel_gc.STUDY.answer(Run(tmp_path))[1]
+    assert "GHC 8.10.7, elapsed time falls to 0.300" in sentence
+    assert "CPU time rises to 1.50" in sentence
+
+
+def test_one_core_tests_nothing_and_oversubscription_is_marked(monkeypatch):
+    one_core = dataclasses.replace(this_machine(), usable_cores=1)
+    for module in ("measure.identity", "studies.parallel_gc.experiment"):
+        monkeypatch.setattr(import_module(f"labkit.{module}"), "this_machine", lambda: one_core)
+    run = parallel_gc.STUDY.run(parallel_gc.STUDY.settings.parse({"compilers": "9.12.1"}))
+    assert set(run.claims["verdict"]) == {"not testable"}
+    caveats = (
+        run.comparisons.query("metric == 'total elapsed'").groupby("variant")["caveat"].first()
+    )
+    assert caveats["-N4"] == "-N4 oversubscribes 1 usable core"
+    assert caveats["-N1 -qg"] == ""
