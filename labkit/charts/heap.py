@@ -35,7 +35,6 @@ def heap_chart(
     live = alt.Y("live:Q", title=f"live heap ({unit})")
     layers = [
         base.mark_line(strokeWidth=1.2).transform_filter("!datum.rule").encode(y=live),
-        base.mark_rule(strokeDash=[5, 4]).transform_filter("datum.rule"),
         base.mark_point(filled=True, size=45)
         .transform_filter("datum.major")
         .encode(
@@ -49,6 +48,8 @@ def heap_chart(
         )
         .add_params(picked),
     ]
+    if rules is not None:
+        layers.append(base.mark_rule(strokeDash=[5, 4]).transform_filter("datum.rule"))
     subtitle = ["Marks are major collections, and exact. The line between them is an upper bound."]
     width = 360 if column else 720
     return finish(

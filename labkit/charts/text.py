@@ -55,7 +55,7 @@ class Prose:
         return "\n\n".join(self.paragraphs)
 
     def _repr_html_(self) -> str:
-        body = "".join(f"<p>{escape(paragraph)}</p>" for paragraph in self.paragraphs)
+        body = "".join(f"<p>{_words(paragraph)}</p>" for paragraph in self.paragraphs)
         return f'<div class="{self.kind} {_NO_MATH}">{body}</div>' if body else ""
 
 
@@ -66,6 +66,13 @@ def plain_table(frame: pd.DataFrame) -> str:
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
+def _words(text: str) -> str:
+    """Escaped, with no line break allowed inside a flag such as -N4."""
+    return re.sub(
+        r"(?<!\S)-\w{1,12}\b", r'<span style="white-space:nowrap">\g<0></span>', escape(text)
+    )
+
+
 def _kind(name: str, cells: Iterable[str]) -> str:
     if name in ("verdict", "stderr"):
         return name
@@ -74,10 +81,10 @@ def _kind(name: str, cells: Iterable[str]) -> str:
 
 
 def _cell(tag: str, text: str, kind: str) -> str:
-    content = escape(text)
+    content = _words(text)
     if tag == "td" and kind == "verdict":
         content = f'<span class="verdict {re.sub("[^a-z]+", "-", text)}">{content}</span>'
     elif tag == "td" and kind == "stderr":
-        content = f"<pre>{content}</pre>"
+        content = f"<pre>{escape(text)}</pre>"
     align = "right" if kind == "figure" else "left"
     return f'<{tag} class="{kind}-cell" style="text-align:{align}">{content}</{tag}>'

@@ -40,7 +40,7 @@ _CONFIG: dict[str, Any] = {
         "labelFontSize": 11,
         "titleFontSize": 12,
         "titleFontWeight": "normal",
-        "labelLimit": 400,
+        "labelLimit": 500,
     },
     "header": {"labelFontSize": 12, "labelFontWeight": "bold", "title": None},
     "legend": {"orient": "top", "labelFontSize": 12, "labelLimit": 400, "title": None},
@@ -80,6 +80,7 @@ def finish(
     height: int | alt.Step,
     row: str | None = None,
     column: str | None = None,
+    own_y_scales: bool = False,
 ) -> Chart:
     """Stack `layers` over `table`, in a panel for each value of `row` and `column`, themed."""
     chart: Any = alt.layer(*layers, data=table).properties(width=width, height=height)
@@ -90,6 +91,7 @@ def finish(
         facets["column"] = alt.Column(f"{column}:N", sort=in_order(table, column))
     if facets:
         chart = chart.facet(**facets, spacing=14)
+        chart = chart.resolve_scale(y="independent") if own_y_scales else chart
     heading = alt.Title(title, subtitle=list(subtitle))
     themed: Chart = chart.properties(title=heading).configure(**_CONFIG)
     return themed

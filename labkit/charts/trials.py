@@ -59,7 +59,7 @@ def sweep_chart(
             ],
         ),
     ]
-    width = min(720 // max(table[column].nunique(), 1), 400) if column else 400
+    width = min(660 // max(table[column].nunique(), 1), 400) if column else 400
     return finish(
         layers,
         table,
@@ -69,6 +69,7 @@ def sweep_chart(
         height=170,
         row=row,
         column=column,
+        own_y_scales=True,
     )
 
 

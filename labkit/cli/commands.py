@@ -13,6 +13,7 @@ from labkit.analysis.compare import summary_table
 from labkit.charts.text import plain_table
 from labkit.cli.parameter_files import read_parameters
 from labkit.errors import InputError
+from labkit.measure.machine import BUSY_CORES
 from labkit.measure.run import Run
 from labkit.measure.run_folder import CLAIMS, REPORT
 from labkit.units import format_number, format_ratio
@@ -46,6 +47,7 @@ def run_command(arguments: Namespace) -> int:
     run = labkit.run(arguments.notebook, parameters, scale=arguments.scale, out=arguments.out)
     if (run.folder / CLAIMS).exists():
         _print_claims(run.claims)
+    _warn_of_load(run)
     print(f"Report: {run.folder / REPORT}")
     run.require_no_failures()
     return 0
@@ -88,6 +90,7 @@ def compare_command(arguments: Namespace) -> int:
     else:
         print(summary_table(run))
     sys.stdout.flush()
+    _warn_of_load(run)
     draw(run)
     print(f"Report: {run.folder / REPORT}", file=sys.stderr if arguments.json else sys.stdout)
     run.require_no_failures()
@@ -99,6 +102,12 @@ def doctor_command(_: Namespace) -> int:
         shown = rows.iloc[:, 1:] if rows["advice"].any() else rows.iloc[:, 1:-1]
         _print_section(str(section).capitalize(), shown, header=False)
     return 0
+
+
+def _warn_of_load(run: Run) -> None:
+    if run.background_cores > BUSY_CORES:
+        busy = f"Other work kept {run.background_cores:.1f} cores busy"
+        print(f"{busy} during the trials. `labkit doctor` shows the load.", file=sys.stderr)
 
 
 def _print_section(heading: str, table: pd.DataFrame, *, header: bool = True) -> None:

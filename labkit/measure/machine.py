@@ -13,7 +13,7 @@ from labkit.units import format_quantity
 _CPU = Path("/sys/devices/system/cpu")
 _SAMPLE_S = 0.25
 # Idle desktops stay well under a fifth of a core.
-_BUSY_CORES = 0.2
+BUSY_CORES = 0.2
 
 
 @dataclass(frozen=True)
@@ -88,6 +88,19 @@ def this_machine() -> Machine:
     )
 
 
+def busy_cpu_s() -> float:
+    """CPU time that anything has used so far on the cores open to us, or that a host has stolen."""
+    cores = psutil.cpu_times(percpu=True)
+    ours = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else range(len(cores))
+    kinds = ("user", "nice", "system", "steal")
+    return sum(
+        getattr(times, kind, 0.0)
+        for core, times in enumerate(cores)
+        if core in ours
+        for kind in kinds
+    )
+
+
 def conditions() -> list[Condition]:
     """Takes a quarter of a second, to see what else is running."""
     machine = this_machine()
@@ -98,7 +111,7 @@ def conditions() -> list[Condition]:
         _condition(
             "load",
             f"{busy:.1f} cores busy; load average {load}",
-            busy > _BUSY_CORES,
+            busy > BUSY_CORES,
             "stop other work before measuring",
         ),
         _condition(

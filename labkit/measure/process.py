@@ -40,6 +40,7 @@ class Launcher:
     def __init__(self) -> None:
         if os.name != "posix":
             raise InputError("Measuring needs Linux or macOS. On Windows, use WSL.")
+        self.children_cpu_s = 0.0
         lifeline, self._lifeline = os.pipe()
         script = Path(__file__).with_name("launcher.py")
         self._process = subprocess.Popen(
@@ -88,6 +89,7 @@ class Launcher:
             raise MeasurementError("The launcher was killed. Repeat the command.") from None
         if isinstance(reply, str):
             raise TrialError(f"could not start {words[0]}: {reply}")
+        self.children_cpu_s += reply["cpu_s"]
         if reply["timed_out"]:
             raise TrialError(f"timed out after {time_limit_s:g} s", _tail(stderr), timed_out=True)
         if reply["exit_status"] != 0:

@@ -47,13 +47,19 @@ class Manifest(BaseModel, frozen=True):
 
 
 class Trial(BaseModel, frozen=True):
-    """One line of `trials.jsonl`. Round 0 is the warm-up, which is stored only if it fails."""
+    """One line of `trials.jsonl`. Round 0 is the warm-up, which is stored only if it fails.
+
+    `other_cpu_s` is what the rest of the machine used meanwhile. It is counted in clock ticks, so
+    only its sum over many short trials means anything.
+    """
 
     benchmark: str
     variant: str
     round: int
     status: Literal["ok", "failed", "timed out"]
     ended: str
+    took_s: float = 0
+    other_cpu_s: float = 0
     values: dict[str, int | float] = {}
     answer: str | None = None
     series: dict[str, str] = {}

@@ -1,6 +1,7 @@
 """A run folder, opened for reading: its tidy tables and the comparisons that follow from them."""
 
 import dataclasses
+import math
 from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
@@ -28,6 +29,7 @@ FAILURE_COLUMNS = ["benchmark", "variant", "round", "status", "reason", "stderr"
 
 _DATA_FILES = (TRIALS, RESULTS, CLAIMS, MANIFEST)
 _STDERR_LINES_SHOWN = 10
+_SHORTEST_LOAD_SAMPLE_S = 1
 
 
 class Run:
@@ -92,6 +94,13 @@ class Run:
                 if len(trials) < FAILURES_TO_GIVE_UP or any(t.status == "ok" for t in trials):
                     missing += plan.rounds - sum(trial.round > 0 for trial in trials)
         return missing
+
+    @property
+    def background_cores(self) -> float:
+        """Cores that other work kept busy during the trials; NaN if those were too brief."""
+        took_s = sum(trial.took_s for trial in self._trials)
+        others_s = sum(trial.other_cpu_s for trial in self._trials)
+        return max(others_s / took_s, 0) if took_s >= _SHORTEST_LOAD_SAMPLE_S else math.nan
 
     def require_no_failures(self) -> None:
         """Raise a `MeasurementError` with each failed variant's first failure and its stderr."""

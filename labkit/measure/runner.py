@@ -4,6 +4,7 @@ import math
 import os
 import random
 import sys
+import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,7 +24,7 @@ from labkit.measure.identity import (
     refuse_differences,
     setup_differences,
 )
-from labkit.measure.machine import conditions
+from labkit.measure.machine import busy_cpu_s, conditions
 from labkit.measure.process import Launcher, TrialError
 from labkit.measure.records import WARM_UP, Manifest, Trial
 from labkit.measure.run_folder import (
@@ -99,6 +100,12 @@ def _machine_to_ourselves() -> Iterator[None]:
             del os.environ[_MEASURING]
 
 
+def _others_cpu_s(launcher: Launcher) -> float:
+    own = os.times()
+    ours = own.user + own.system + own.children_user + own.children_system
+    return busy_cpu_s() - ours - launcher.children_cpu_s
+
+
 class _Runner:
     def __init__(
         self,
@@ -154,6 +161,7 @@ class _Runner:
         trial = Trial(
             benchmark=step.case[0], variant=step.case[1], round=step.round, status="ok", ended=""
         )
+        started, others_before = time.monotonic(), _others_cpu_s(launcher)
         with self._log.raw_folder(name, keep=step.round != WARM_UP) as raw:
             try:
                 seen = step.variant.measure(
@@ -174,6 +182,8 @@ class _Runner:
                     "answer": seen.answer,
                     "series": self._log.write_series(name, seen.series) if step.round else {},
                 }
+        outcome["took_s"] = round(time.monotonic() - started, 4)
+        outcome["other_cpu_s"] = round(_others_cpu_s(launcher) - others_before, 4)
         return Trial.model_validate({**trial.model_dump(), **outcome, "ended": now()})
 
     def _count(self, trial: Trial) -> None:

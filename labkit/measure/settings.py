@@ -124,6 +124,6 @@ def _load_yaml(name: str, text: str, loader: type[yaml.BaseLoader | yaml.SafeLoa
         if not text.lstrip().startswith(("[", "{")):
             return text
         raise InputError(
-            f"Bad parameter {name} = {_brief(text)}. Write a list as '[a, b]', and quote any item that "
-            "holds a comma, colon or bracket."
+            f"Bad parameter {name} = {_brief(text)}. Write a list as '[a, b]', and quote any "
+            "item that holds a comma, colon or bracket."
         ) from None

@@ -8,6 +8,7 @@ import pandas as pd
 from labkit.charts.ratios import ratio_chart
 from labkit.charts.text import Prose, Table
 from labkit.charts.theme import Chart
+from labkit.measure.machine import BUSY_CORES
 from labkit.measure.run import Run
 from labkit.measure.study import Study
 from labkit.units import MISSING, counted, format_number, format_quantity, format_ratio
@@ -32,8 +33,10 @@ def _provenance(run: Run) -> str:
     ]
     if scale == "smoke":
         parts.append("Smoke scale only shows that everything runs; draw no conclusion from it.")
-    if any(found.name == "load" and found.advice for found in manifest.conditions):
-        parts.append("The machine was busy with other work when the run began.")
+    if run.background_cores > BUSY_CORES:
+        parts.append(
+            f"The machine was not idle: other work kept {run.background_cores:.1f} cores busy."
+        )
     if len(run.failures):
         parts.append(f"{counted(len(run.failures), 'trial')} failed and entered no statistic.")
     if run.missing_trials:
@@ -45,7 +48,7 @@ def verdicts(study: Study[Any], run: Run) -> Table:
     rows = [
         (
             claim.statement,
-            "direction only" if math.isnan(claim.published) else format_number(claim.published),
+            format_number(claim.published),
             format_ratio(found.ratio, found.low, found.high)
             if (found := claim.measured)
             else MISSING,
@@ -56,7 +59,11 @@ def verdicts(study: Study[Any], run: Run) -> Table:
     ]
     columns = ["claim", "published ratio", f"{run.origin} ratio (95% interval)", "verdict", "why"]
     table = pd.DataFrame(rows, columns=columns)
-    return Table(table if table["why"].any() else table.drop(columns="why"))
+    notes = ["A claim with no published ratio is judged on its direction."]
+    return Table(
+        table if table["why"].any() else table.drop(columns="why"),
+        notes=notes if (table["published ratio"] == MISSING).any() else [],
+    )
 
 
 def verdicts_chart(study: Study[Any], run: Run) -> Chart:
@@ -125,11 +132,17 @@ def machine(run: Run) -> Table:
             (found.name, found.state + (f" ({found.advice})" if found.advice else ""))
             for found in manifest.conditions
         ),
+        ("other work during the trials", _background(run)),
         *manifest.toolchains.items(),
         ("warm-up", f"{counted(manifest.warmups, 'trial')} of each variant, discarded"),
         *((f"parameter {name}", _plain(value)) for name, value in manifest.parameters.items()),
     ]
     return Table(pd.DataFrame(rows, columns=["item", "value"]))
+
+
+def _background(run: Run) -> str:
+    cores = run.background_cores
+    return "too brief to tell" if math.isnan(cores) else f"{cores:.2f} cores busy on average"
 
 
 def _plain(value: object) -> str:

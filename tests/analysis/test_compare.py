@@ -1,11 +1,15 @@
 import json
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
+import psutil
 import pytest
 
 import labkit
 from labkit import InputError, MeasurementError, Run
+from labkit.measure.records import read_trials
 
 
 def compare(*commands, **options):
@@ -113,3 +117,14 @@ def test_the_run_folder_does_not_name_the_home_folder(tmp_path, monkeypatch, con
     assert table["command"][0] == works
     for content in contents(Path(tmp_path / "run")).values():
         assert bytes(tmp_path) not in content
+
+
+def test_other_work_during_the_trials_is_recorded(tmp_path):
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as load:
+        try:
+            compare("sleep 0.3", "sleep 0.3", out=tmp_path)
+            used_s = psutil.Process(load.pid).cpu_times().user
+        finally:
+            load.kill()
+    recorded_s = sum(trial.other_cpu_s for trial in read_trials(tmp_path))
+    assert recorded_s > used_s / 5  # the rest went by during set-up and warm-up

@@ -68,30 +68,24 @@ def answer(run: Run) -> list[str]:
     if cores == 1:
         return [*sentences, f"This run cannot test that: {_ONE_CORE}."]
     names = {
-        "compiler": "our sequential compiler",
-        "allocator": "the short-lived allocator",
-        "parallel": "the parallel program",
+        "compiler": "Our sequential compiler",
+        "allocator": "The short-lived allocator",
+        "parallel": "The parallel program",
     }
     for workload in run.manifest.parameters["workloads"]:
-        parts = [
-            f"On {compiler}, "
-            + " and ".join(
-                _effect(clock, qg_effect(run, workload, compiler, metric))
-                for metric, clock in CLOCKS.items()
-            )
-            + "."
-            for compiler in run.manifest.toolchains
-        ]
-        opening = f"{run.origin.capitalize()}, -qg at -N{cores} in {names[workload]}."
-        sentences.append(" ".join([opening, *parts]))
+        effects = (_effect(run, workload, compiler) for compiler in run.manifest.toolchains)
+        sentences.append(
+            f"{names[workload]}, {run.origin} with -qg at -N{cores}: {'; '.join(effects)}."
+        )
     return sentences
 
 
-def _effect(clock: str, measured: Comparison) -> str:
-    if measured.rounds == 0:
-        return f"{clock} has no result"
-    if not measured.has_interval:
-        return f"{clock} has too few rounds to tell"
-    ratio = format_ratio(measured.ratio, measured.low, measured.high)
-    change = {-1: "falls to", 0: "shows no clear change, at", 1: "rises to"}[measured.direction]
-    return f"{clock} {change} {ratio}"
+def _effect(run: Run, workload: str, compiler: str) -> str:
+    elapsed, cpu = (qg_effect(run, workload, compiler, metric) for metric in CLOCKS)
+    if not (elapsed.has_interval and cpu.has_interval):
+        return f"{'too few rounds to tell' if elapsed.rounds else 'no result'} on {compiler}"
+    change = {-1: "faster", 0: "not clearly faster or slower", 1: "slower"}[elapsed.direction]
+    shares = f"{format_ratio(elapsed.ratio, elapsed.low, elapsed.high)} of the elapsed time"
+    if workload == "compiler":
+        shares += f" and {format_ratio(cpu.ratio, cpu.low, cpu.high)} of the CPU time"
+    return f"{change} on {compiler}, at {shares}"

@@ -112,7 +112,7 @@ def workloads_table(run: Run) -> Table:
     """What each workload turned out to be like, at the baseline flags."""
     before, _ = before_and_after_flags(run)
     meanings = {"compiler": "definitions", "allocator": "records", "parallel": "keys per index"}
-    shown = ["total elapsed", "allocated", "max residency", "work balance", "productivity elapsed"]
+    shown = ["total elapsed", "total cpu", "allocated", "max residency", "work balance"]
     rows = [
         [workload, f"{size:,} {meanings[workload]}", compiler]
         + [

@@ -97,8 +97,8 @@ def test_verdicts_follow_elapsed_and_cpu_time_at_the_usable_cores(run, tmp_path)
     expected = ["reproduced", "same direction", "no effect", "contradicted"]
     assert verdicts[:6] == [*expected, "reproduced", "reproduced"]
     sentence = parallel_gc.STUDY.answer(Run(tmp_path))[1]
-    assert "GHC 8.10.7, elapsed time falls to 0.300" in sentence
-    assert "CPU time rises to 1.50" in sentence
+    assert "faster on GHC 8.10.7, at 0.300" in sentence
+    assert "not clearly faster or slower on GHC 9.12.1" in sentence
 
 
 def test_one_core_tests_nothing_and_oversubscription_is_marked(monkeypatch):
