@@ -128,3 +128,13 @@ def test_other_work_during_the_trials_is_recorded(tmp_path):
             load.kill()
     recorded_s = sum(trial.other_cpu_s for trial in read_trials(tmp_path))
     assert recorded_s > used_s / 5  # the rest went by during set-up and warm-up
+
+
+def test_two_runs_take_turns_on_the_machine(tmp_path, monkeypatch):
+    monkeypatch.delenv("LABKIT_MEASURING")
+    monkeypatch.setenv("LABKIT_CACHE", str(tmp_path / "new cache"))
+    alone = script(tmp_path / "alone", f"mkdir {tmp_path}/busy && sleep 0.3 && rmdir {tmp_path}/busy")
+    code = f"import labkit; labkit.compare([{alone!r}] * 2, rounds=3, report=False)"
+    runs = [subprocess.Popen([sys.executable, "-c", code]) for _ in range(2)]
+    assert [run.wait() for run in runs] == [0, 0]
+    assert [Run(folder).failures.empty for folder in tmp_path.glob("runs/*")] == [True, True]

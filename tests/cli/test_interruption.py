@@ -54,8 +54,10 @@ def test_a_stopped_run_leaves_no_child_and_resumes(
         start_new_session=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # ignored under `&`
     )
-    wait_until((tmp_path / "pids").exists)
-    os.killpg(process.pid, stop)
+    try:
+        wait_until((tmp_path / "pids").exists)
+    finally:
+        os.killpg(process.pid, stop)
     _, stderr = process.communicate()
     assert "Traceback" not in stderr
     assert process.returncode == (130 if stop == signal.SIGINT else -9)
