@@ -16,7 +16,7 @@ from labkit.charts.text import Table
 from labkit.charts.theme import Chart
 from labkit.charts.trials import trials_chart
 from labkit.errors import InputError
-from labkit.files import file_sha256
+from labkit.files import file_sha256, hide_home
 from labkit.measure.experiment import (
     PROCESS_METRICS,
     Bench,
@@ -77,11 +77,13 @@ def split_command(command: str) -> list[str]:
 
 
 def experiment(settings: CompareSettings) -> Experiment:
-    variants, watched = [], {}
+    variants: list[Variant] = []
+    watched = {}
     for number, command in enumerate(settings.commands, start=1):
         words = split_command(command)
         # A command against itself is a fair test of the machine, so it needs a name of its own.
-        name = f"{command} (#{number})" if command in settings.commands[: number - 1] else command
+        name = hide_home(command)
+        name += f" (#{number})" if any(name == earlier.name for earlier in variants) else ""
         variants.append(Variant(name, partial(_measure, words, settings.same_output)))
         watched[f"the program {words[0]}"] = Path(str(shutil.which(words[0]))).absolute()
         for word in words[1:]:

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from labkit.errors import InputError
+from labkit.files import hide_home
 from labkit.measure.process import Launcher, Usage
 
 Unit = Literal["s", "bytes", "count", "%", "ops/s"]
@@ -124,5 +125,6 @@ class Experiment:
 def _require_distinct(kind: str, names: list[str]) -> None:
     if not names:
         raise InputError(f"There is no {kind} to measure.")
+    names = [hide_home(name) for name in names]  # as they will be stored
     if repeated := [name for name in names if names.count(name) > 1]:
         raise InputError(f"The {kind} {repeated[0]!r} occurs twice. Name each once.")
