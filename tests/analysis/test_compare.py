@@ -133,7 +133,9 @@ def test_other_work_during_the_trials_is_recorded(tmp_path):
 def test_two_runs_take_turns_on_the_machine(tmp_path, monkeypatch):
     monkeypatch.delenv("LABKIT_MEASURING")
     monkeypatch.setenv("LABKIT_CACHE", str(tmp_path / "new cache"))
-    alone = script(tmp_path / "alone", f"mkdir {tmp_path}/busy && sleep 0.3 && rmdir {tmp_path}/busy")
+    alone = script(
+        tmp_path / "alone", f"mkdir {tmp_path}/busy && sleep 0.3 && rmdir {tmp_path}/busy"
+    )
     code = f"import labkit; labkit.compare([{alone!r}] * 2, rounds=3, report=False)"
     runs = [subprocess.Popen([sys.executable, "-c", code]) for _ in range(2)]
     assert [run.wait() for run in runs] == [0, 0]
