@@ -1,0 +1,1 @@
+"""The HLS study: recompilation avoidance, serialized Core and bytecode on demand."""
