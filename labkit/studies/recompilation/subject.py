@@ -1,0 +1,89 @@
+"""A project made ready to measure: a private copy of its sources, and its warm caches."""
+
+import shutil
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from labkit.errors import InputError
+from labkit.files import cache_folder, exclusively, file_sha256, folder_sha256, write_atomically
+from labkit.haskell.generator import GeneratedProject, ProjectShape
+from labkit.haskell.module_graph import ModuleGraph
+from labkit.studies.recompilation.engine.cache import digest
+from labkit.studies.recompilation.engine.editor import Editor, Workspace
+from labkit.studies.recompilation.engine.strategies import Strategy
+from labkit.studies.recompilation.engine.worker_process import WorkerProgram
+from labkit.studies.recompilation.own_project import copy_project, project_files, survey
+from labkit.units import counted
+
+
+@dataclass(frozen=True)
+class Subject:
+    """`digest` identifies the sources. `shape` is None for the user's own project."""
+
+    program: WorkerProgram
+    workspace: Workspace
+    graph: ModuleGraph
+    splicing: set[str]
+    digest: str
+    shape: ProjectShape | None = None
+    _verified: set[str] = field(default_factory=set)
+
+    def text(self, module: str) -> bytes:
+        return (self.workspace.folder / self.workspace.paths[module]).read_bytes()
+
+    def warm_cache(self, strategy: Strategy, module_time_limit_s: float) -> Path:
+        """The cache after one whole build. An interrupted build goes on from its files."""
+        folder = self.workspace.folder.with_name(strategy.cache_kind)
+        if strategy.cache_kind not in self._verified:
+            with exclusively(folder.with_suffix(".lock"), "another labkit to warm a cache"):
+                seal = folder.with_suffix(".sealed")
+                if not seal.exists() or seal.read_text() != folder_sha256(folder):
+                    self._build(strategy, folder, module_time_limit_s)
+                    write_atomically(seal, folder_sha256(folder))
+            self._verified.add(strategy.cache_kind)
+        return folder
+
+    def _build(self, strategy: Strategy, folder: Path, module_time_limit_s: float) -> None:
+        size = counted(len(self.workspace.paths), "module")
+        print(f"Warming the cache of {strategy.name} for {size}", file=sys.stderr)
+        with Editor(self.program, self.workspace, strategy, folder, module_time_limit_s) as editor:
+            for error in (each for each in editor.diagnostics() if each.severity == "error"):
+                raise InputError(
+                    f"{self.workspace.paths[error.module]}, line {error.line}: {error.text[:300]} "
+                    "Mend it, or give the extensions that the project needs in ghc_flags."
+                )
+
+
+def engine_digest() -> str:
+    sources = sorted((Path(__file__).parent / "engine").glob("*.py"))
+    return digest(repr([file_sha256(path) for path in sources]).encode())
+
+
+def generated_subject(program: WorkerProgram, shape: ProjectShape) -> Subject:
+    project = GeneratedProject(shape)
+    sources = digest(b"".join(project.source(module) for module in project.plans))
+    workspace = Workspace(_private_copy(program, sources, project.write), project.paths)
+    splicing = {plan.name for plan in project.plans.values() if plan.helper}
+    return Subject(program, workspace, project.graph, splicing, sources, shape)
+
+
+def own_subject(program: WorkerProgram, folder: Path, flags: Sequence[str]) -> Subject:
+    listing = [(name, file_sha256(folder / name)) for name in project_files(folder)]
+    sources = digest(repr((listing, list(flags))).encode())
+    copy = _private_copy(program, sources, lambda destination: copy_project(folder, destination))
+    return Subject(program, *survey(program, copy, flags), sources)
+
+
+def _private_copy(program: WorkerProgram, sources: str, write: Callable[[Path], None]) -> Path:
+    key = digest(f"{program.identity} {engine_digest()} {sources}".encode())[:16]
+    home = cache_folder() / "projects" / key
+    home.mkdir(parents=True, exist_ok=True)
+    with exclusively(home / "src.lock", "another labkit to copy the project"):
+        if not (home / "src").exists():
+            shutil.rmtree(home / "draft", ignore_errors=True)
+            (home / "draft").mkdir()
+            write(home / "draft")
+            (home / "draft").rename(home / "src")
+    return home / "src"
