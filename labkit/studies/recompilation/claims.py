@@ -101,7 +101,7 @@ def set_2_headlines(run: Run) -> list[Claim]:
     for benchmark in deep_first_benchmarks(run):
         subject = f"after a deep first edit ({benchmark.rpartition(': ')[2]}), {serialize}"
         measured = run.compare(benchmark, serialize, LOAD, avoid)
-        statement = f"{subject} saves at most {_MINIMAL_GAIN:.0%} of the {LOAD}"
+        statement = f"{subject} saves at most {_MINIMAL_GAIN:.0%} of load time"
         found.append(range_claim(statement, math.nan, measured, low=1 - _MINIMAL_GAIN))
         statement = f"{subject} gains less than after one near the top"
         found.append(direction_claim(statement, "higher", _loss_of_gain(run, benchmark)))
