@@ -1,5 +1,6 @@
 """The machine that measures: what it is, and what on it makes timings noisy."""
 
+import math
 import os
 import platform
 import re
@@ -93,12 +94,8 @@ def busy_cpu_s() -> float:
     cores = psutil.cpu_times(percpu=True)
     ours = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else range(len(cores))
     kinds = ("user", "nice", "system", "steal")
-    return sum(
-        getattr(times, kind, 0.0)
-        for core, times in enumerate(cores)
-        if core in ours
-        for kind in kinds
-    )
+    used = (times for core, times in enumerate(cores) if core in ours)
+    return math.fsum(getattr(times, kind, 0.0) for times in used for kind in kinds)
 
 
 def conditions() -> list[Condition]:

@@ -26,7 +26,7 @@ class Sizes:
 SIZES: dict[Scale, Sizes] = {
     "smoke": Sizes(8, 8, 50, 2, 2, 1, rounds=1),
     "quick": Sizes(60, 16, 100, 5, 10, 1, rounds=3),
-    "paper": Sizes(2000, 200, 100, 20, 50, 2, rounds=3),
+    "paper": Sizes(2000, 200, 100, 20, 50, 1, rounds=3),
 }
 
 

@@ -66,6 +66,14 @@ class BuildGraph:
         value: V = node.value
         return value
 
+    def peek(self, rule: Callable[[K], V], key: K) -> V:
+        """Like `get`, but no dependency of the rule that is running."""
+        running, self._running = self._running, None
+        try:
+            return self.get(rule, key)
+        finally:
+            self._running = running
+
     def previous(self, rule: Callable[[K], V], key: K) -> V | None:
         """The value from the last finished run. Runs nothing, and is no dependency."""
         node = self._nodes.get((rule, key))

@@ -80,7 +80,7 @@ class Compiler:
     def load(self, module: str, record: Record) -> None:
         loaded = self._loaded.get(module)
         if loaded is None or loaded.interface_file != record.interface_file:
-            self._worker.ask(module, "load", module, self._cache.path(module, "hi"))
+            self._worker.tell(module, ("load", module, self._cache.path(module, "hi")))
         self._loaded[module] = record
 
     def check(self, module: str, source: Source, record: Record) -> str | None:

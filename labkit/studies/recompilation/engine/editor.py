@@ -102,7 +102,8 @@ class Editor:
         self._rules.buffers[module] = text
         self._graph.invalidate(self._rules.is_open, module)
         self._graph.invalidate(self._rules.source, module)
-        # Knowing at once that the imports are unchanged spares the next request a walk over all.
+        # Knowing at once that these are unchanged spares the next request a walk over all below.
+        self._graph.update(self._rules.is_open, module)
         self._graph.get(self._rules.header, module)
 
     def change(self, path: str, text: bytes) -> None:
@@ -128,6 +129,7 @@ class Editor:
                 self._graph.get(self._rules.outcome, module)
             self._is_loaded = True
         self._graph.settle()
+        self.worker.catch_up()
 
     def diagnostics(self) -> list[Diagnostic]:
         """Errors and warnings. A module whose import fails has none of its own."""

@@ -12,7 +12,7 @@ from labkit.studies.recompilation.engine.build_graph import BuildGraph
 from labkit.studies.recompilation.engine.cache import Cache, Record, digest, file_digest
 from labkit.studies.recompilation.engine.compiler import Compiler, Messages, Source
 from labkit.studies.recompilation.engine.strategies import Strategy
-from labkit.studies.recompilation.engine.worker_process import Worker
+from labkit.studies.recompilation.engine.worker_process import Reply, Worker
 
 # An annotation is run like a splice, and needs no language extension. A string needs no code.
 _ANNOTATION = re.compile(rb'\{-#\s*ANN\s+(?:type\s+)?\S+\s+(?![\s(]*")')
@@ -69,6 +69,7 @@ class Rules:
         self._strategy = strategy
         self._folder = folder
         self._paths = paths
+        self._read_ahead: dict[str, Reply] = {}
 
     # The outside world. The editor invalidates these.
 
@@ -92,7 +93,9 @@ class Rules:
 
     def header(self, module: str) -> Header:
         source = self._get(self.source, module)
-        reply = self._worker.ask(module, "header", source.path, source.text)
+        reply = self._read_ahead.pop(module, None) or self._worker.ask(
+            module, "header", source.path, source.text
+        )
         if "failed" in reply:  # compiling the module will report it
             return Header((), False)
         imports = tuple(dict.fromkeys(name for name in reply["imports"] if name in self._paths))
@@ -100,9 +103,18 @@ class Rules:
 
     def layout(self, _: None) -> tuple[ModuleGraph, set[str]]:
         """The module graph, and the modules that a splice might call."""
+        self._read_new_headers()
         headers = {module: self._get(self.header, module) for module in self._paths}
         graph = ModuleGraph({module: header.imports for module, header in headers.items()})
         return graph, graph.below(name for name, header in headers.items() if header.may_splice)
+
+    def _read_new_headers(self) -> None:
+        """At start-up, ask for all headers together. Their rules then take the replies."""
+        new = [name for name in self._paths if self.graph.previous(self.header, name) is None]
+        sources = [self.graph.peek(self.source, name) for name in new]
+        requests = [("header", source.path, source.text) for source in sources]
+        replies = self._worker.ask_each(list(zip(new, requests, strict=True)))
+        self._read_ahead = dict(zip(new, replies, strict=True))
 
     def place(self, module: str) -> Place:
         graph, below_splices = self._get(self.layout, None)

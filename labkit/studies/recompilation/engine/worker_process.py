@@ -9,6 +9,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,11 @@ from labkit.errors import MeasurementError
 RTS_FLAGS = ("-A64m",)
 TIME_LIMIT_S = 120.0
 
+# A round trip costs more than a small request does, and start-up makes two for every module.
+_BATCH_SIZE = 100
+
 Reply = dict[str, Any]
+SmallRequest = tuple[str, str, str | bytes]
 
 
 @dataclass(frozen=True)
@@ -60,11 +65,36 @@ class Worker:
         assert self._process.stdin
         assert self._process.stdout
         self._requests, self._replies = self._process.stdin, self._process.stdout
+        self._postponed: list[tuple[str, SmallRequest]] = []
         self._poll = select.poll()
         self._poll.register(self._replies, select.POLLIN)
 
     def ask(self, subject: str, *fields: str | bytes) -> Reply:
         """Send one request. `subject` is named if the worker fails on it."""
+        self.catch_up()
+        return _checked(subject, self._exchange(subject, fields))
+
+    def ask_each(self, requests: Sequence[tuple[str, SmallRequest]]) -> list[Reply]:
+        """Like `ask` on each subject and request, in few round trips. None may run a splice."""
+        self.catch_up()
+        replies: list[Reply] = []
+        for start in range(0, len(requests), _BATCH_SIZE):
+            subjects, batch = zip(*requests[start : start + _BATCH_SIZE], strict=True)
+            span = " to ".join(dict.fromkeys((subjects[0], subjects[-1])))
+            answered = self._exchange(span, ["batch", *chain.from_iterable(batch)])
+            replies += map(_checked, subjects, answered["replies"])
+        return replies
+
+    def tell(self, subject: str, request: SmallRequest) -> None:
+        """A request whose reply does not matter. It is sent before the next question."""
+        self._postponed.append((subject, request))
+
+    def catch_up(self) -> None:
+        if requests := self._postponed:
+            self._postponed = []
+            self.ask_each(requests)
+
+    def _exchange(self, subject: str, fields: Sequence[str | bytes]) -> Reply:
         encoded = [
             field if isinstance(field, bytes) else field.encode(errors="surrogateescape")
             for field in fields
@@ -74,8 +104,6 @@ class Worker:
             self._requests.write(b"".join([sizes, b"\n", *encoded]))
             self._requests.flush()
         reply: Reply = json.loads(self._read_line(subject).decode())
-        if "fault" in reply:
-            raise MeasurementError(f"GHC failed on {subject}: {' '.join(reply['fault'].split())}")
         return reply
 
     def _read_line(self, subject: str) -> bytes:
@@ -114,3 +142,9 @@ class Worker:
         with suppress(BrokenPipeError):
             self._requests.close()
         self._replies.close()
+
+
+def _checked(subject: str, reply: Reply) -> Reply:
+    if "fault" in reply:
+        raise MeasurementError(f"GHC failed on {subject}: {' '.join(reply['fault'].split())}")
+    return reply

@@ -73,15 +73,23 @@ serve worker = do
   case request of
     Nothing -> pure []
     Just ("link" : names) -> pure (map moduleField names)
-    Just fields -> do
-      (reply [] =<< answer worker fields) `catches`
-        [ Handler $ \failure -> reply (errorMessages (session worker) failure) [("failed", Flag True)]
-        , Handler $ \(fault :: SomeException) -> reply [] [("fault", Text (displayException fault))] ]
-      serve worker
+    Just ("batch" : fields) -> do
+      replies <- mapM (respond worker) (triples fields)
+      send (channel worker) (Object [("replies", List replies)]) >> serve worker
+    Just fields -> (send (channel worker) =<< respond worker fields) >> serve worker
+  where
+    triples [] = []
+    triples fields = take 3 fields : triples (drop 3 fields)
+
+respond :: Worker -> [ByteString] -> IO Json
+respond worker request =
+  (reply [] =<< answer worker request) `catches`
+    [ Handler $ \failure -> reply (errorMessages (session worker) failure) [("failed", Flag True)]
+    , Handler $ \(fault :: SomeException) -> reply [] [("fault", Text (displayException fault))] ]
   where
     reply errors fields = do
       logged <- takeMessages (session worker)
-      send (channel worker) (Object (("messages", List (map messageJson (logged ++ errors))) : fields))
+      evaluate (encoded (Object (("messages", List (map messageJson (logged ++ errors))) : fields)))
 
 answer :: Worker -> [ByteString] -> IO [(String, Json)]
 answer worker request = case request of

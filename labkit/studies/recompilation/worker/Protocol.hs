@@ -1,7 +1,7 @@
 -- | The wire. A request is a line of lengths, then that many bytes for each field.
 -- A reply is one line of JSON.
 module Protocol
-  ( Channel, Json (..), openChannel, receive, send, decodeField, moduleField, moduleJson
+  ( Channel, Json (..), openChannel, receive, send, encoded, decodeField, moduleField, moduleJson
   ) where
 
 import Data.ByteString (ByteString)
@@ -19,6 +19,7 @@ import Module (ModuleName, mkModuleName, moduleNameString)
 data Channel = Channel Handle Handle
 
 data Json = Null | Flag Bool | Number Int | Text String | List [Json] | Object [(String, Json)]
+  | Encoded !ByteString
 
 -- | Splices can read and print, so the wire gets private copies of both streams.
 openChannel :: IO Channel
@@ -38,14 +39,21 @@ receive (Channel requests _) = do
     sizes <- Bytes.words <$> Bytes.hGetLine requests
     Just <$> mapM (Bytes.hGet requests . maybe 0 fst . Bytes.readInt) sizes
 
--- | The reply is evaluated in full first: an exception never leaves half a line on the wire.
 send :: Channel -> Json -> IO ()
 send (Channel _ replies) json = do
-  Bytes.hPut replies $! Lazy.toStrict (Builder.toLazyByteString (encode json <> Builder.char7 '\n'))
+  Bytes.hPut replies $! toBytes (encode json <> Builder.char7 '\n')
   hFlush replies
+
+-- | Evaluating this evaluates all of the value, so that an exception in it is not left for the wire.
+encoded :: Json -> Json
+encoded = Encoded . toBytes . encode
+
+toBytes :: Builder.Builder -> ByteString
+toBytes = Lazy.toStrict . Builder.toLazyByteString
 
 encode :: Json -> Builder.Builder
 encode json = case json of
+  Encoded bytes -> Builder.byteString bytes
   Null -> Builder.string7 "null"
   Flag flag -> Builder.string7 (if flag then "true" else "false")
   Number number -> Builder.intDec number
