@@ -35,7 +35,7 @@ TARGET_MS = 0.3
 
 DRIFT_ROUNDS = 10
 WORK_BYTES = 20_000_000
-LOADERS_PER_CORE = 2
+LOADERS = 2
 LOAD_PERIOD_S = 0.01
 
 
@@ -94,10 +94,10 @@ def _ramp(delay_s: float, rise_s: float) -> None:
 
 @contextmanager
 def rising_load(delay_s: float, rise_s: float) -> Iterator[None]:
-    """From idle to twice as many busy processes as there are cores."""
+    """Processes that go from idle to always busy."""
     loaders = [
         multiprocessing.Process(target=_ramp, args=(delay_s, rise_s), daemon=True)
-        for _ in range(LOADERS_PER_CORE * this_machine().usable_cores)
+        for _ in range(LOADERS)
     ]
     for loader in loaders:
         loader.start()
@@ -122,31 +122,41 @@ def hyperfine_verdicts(first: dict[str, Any], second: dict[str, Any]) -> dict[st
 
 
 def drift(repeats: int) -> None:
+    # Given a choice of cores, the scheduler keeps a short command clear of the load.
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
     with tempfile.NamedTemporaryFile() as data:
         data.write(random.Random(1).randbytes(WORK_BYTES))
         data.flush()
         commands = [shlex.join(["md5sum", data.name])] * 2
-        # Under load a run takes about half as long again; labkit first looks at the load.
-        rise_s = 1.5 * 2 * (DRIFT_ROUNDS + 1) * hyperfine(commands[:1], DRIFT_ROUNDS)[0]["median"]
+        idle_s = hyperfine(commands[:1], DRIFT_ROUNDS)[0]["median"]
+        # Under load a run takes about twice as long; labkit first takes a look at the load.
+        rise_s = 2 * 2 * (DRIFT_ROUNDS + 1) * idle_s
         delays_s = {"labkit": 0.27, "hyperfine": 0.0}
         different: Counter[str] = Counter()
         errors: dict[str, list[float]] = {"labkit": [], "hyperfine": []}
+        slowdowns: dict[str, list[float]] = {"labkit": [], "hyperfine": []}
         for repeat in range(repeats):
             for tool in in_random_order(repeat):
                 with rising_load(delays_s[tool], rise_s):
                     if tool == "labkit":
                         row = compare(commands, DRIFT_ROUNDS, repeat)
                         verdicts, ratio = {tool: row["verdict"] != "cannot tell"}, row["ratio"]
+                        typical_s = row["elapsed_s"]
                     else:
                         first, second = hyperfine(commands, DRIFT_ROUNDS)
                         verdicts = hyperfine_verdicts(first, second)
                         ratio = second["mean"] / first["mean"]
+                        typical_s = statistics.median(first["times"] + second["times"])
                 different.update({reading: int(said) for reading, said in verdicts.items()})
                 errors[tool].append(abs(ratio - 1))
+                slowdowns[tool].append(typical_s / idle_s)
     for reading, count in sorted(different.items()):
         print(f"{reading}: different from itself in {count} of {repeats}")
     for tool, sizes in errors.items():
-        print(f"{tool}: its ratio is off by a median of {statistics.median(sizes):.1%}")
+        print(
+            f"{tool}: its ratio is off by a median of {statistics.median(sizes):.1%}, "
+            f"with the command slowed {statistics.median(slowdowns[tool]):.2f}-fold by the load"
+        )
 
 
 def main() -> int:

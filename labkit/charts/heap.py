@@ -34,7 +34,11 @@ def heap_chart(
     )
     live = alt.Y("live:Q", title=f"live heap ({unit})")
     layers = [
-        base.mark_line(strokeWidth=1.2).transform_filter("!datum.rule").encode(y=live),
+        # A legend is clickable only if the selection is on the first layer that has it.
+        base.mark_line(strokeWidth=1.2)
+        .transform_filter("!datum.rule")
+        .encode(y=live)
+        .add_params(picked),
         base.mark_point(filled=True, size=45)
         .transform_filter("datum.major")
         .encode(
@@ -45,8 +49,7 @@ def heap_chart(
                 alt.Tooltip("total_elapsed_s:Q", title="elapsed (s)"),
                 alt.Tooltip("live:Q", title=f"live ({unit})", format=".4~r"),
             ],
-        )
-        .add_params(picked),
+        ),
     ]
     if rules is not None:
         layers.append(base.mark_rule(strokeDash=[5, 4]).transform_filter("datum.rule"))

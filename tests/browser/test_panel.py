@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 from labkit import Run
 
 pytestmark = pytest.mark.browser
-expect.set_options(timeout=120_000)
+expect.set_options(timeout=60_000)
 
 
 def test_the_panel_starts_stops_resumes_and_shows_a_run(watched, lab_server, tmp_path):
