@@ -31,6 +31,10 @@ def programs_folder() -> Path:
     return cache_folder() / "programs"
 
 
+def projects_folder() -> Path:
+    return cache_folder() / "projects"
+
+
 def hide_home(text: str) -> str:
     """Write the home folder as `~`, since its name is usually the user's."""
     home = Path.home()

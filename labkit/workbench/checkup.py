@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from labkit.files import folder_size_bytes, programs_folder
+from labkit.files import folder_size_bytes, programs_folder, projects_folder
 from labkit.measure.machine import conditions, this_machine
 from labkit.toolchains.install import is_installed, unsupported_platform
 from labkit.toolchains.pins import load_pin, pin_names, toolchains_folder
@@ -53,8 +53,9 @@ def _toolchains() -> Iterator[_Row]:
     for folder in sorted(toolchains_folder().glob("[!.]*")):
         if folder not in known:
             yield _on_disk(folder.name, "of another labkit version", folder)
-    if programs_folder().exists():
-        yield _on_disk("compiled programs", "cached", programs_folder())
+    for name, folder in (("programs", programs_folder()), ("projects", projects_folder())):
+        if folder.exists():
+            yield _on_disk(f"compiled {name}", "cached", folder)
 
 
 def _on_disk(name: str, state: str, folder: Path) -> _Row:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from labkit.errors import InputError
-from labkit.files import cache_folder, exclusively, file_sha256, folder_sha256, write_atomically
+from labkit.files import exclusively, file_sha256, folder_sha256, projects_folder, write_atomically
 from labkit.haskell.generator import GeneratedProject, ProjectShape
 from labkit.haskell.module_graph import ModuleGraph
 from labkit.studies.recompilation.engine.cache import digest
@@ -78,7 +78,7 @@ def own_subject(program: WorkerProgram, folder: Path, flags: Sequence[str]) -> S
 
 def _private_copy(program: WorkerProgram, sources: str, write: Callable[[Path], None]) -> Path:
     key = digest(f"{program.identity} {engine_digest()} {sources}".encode())[:16]
-    home = cache_folder() / "projects" / key
+    home = projects_folder() / key
     home.mkdir(parents=True, exist_ok=True)
     with exclusively(home / "src.lock", "another labkit to copy the project"):
         if not (home / "src").exists():

@@ -1,5 +1,6 @@
 import pytest
 
+from labkit.studies.recompilation.engine.build_graph import BuildGraph
 from labkit.studies.recompilation.engine.editor import CodeAction, Location
 
 LIB = "module Lib where\n\nanswer :: Int\nanswer = 42\n"
@@ -78,3 +79,21 @@ def test_a_new_import_far_below_comes_into_sight(strategy, start, write_project)
         assert "New.N" not in editor.splice_results()["Top"][0]
         editor.edit("Low", b"module Low where\nimport New ()\n")
         assert "New.N" in editor.splice_results()["Top"][0]
+
+
+def test_an_edit_near_the_top_does_not_visit_the_modules_below(start, write_project, monkeypatch):
+    chain = {f"M{n}": f"module M{n} where\nimport M{n - 1} ()\n" for n in range(1, 12)}
+    workspace = write_project(M0="module M0 where\n", **chain)
+    with start(workspace, "on-demand-bytecode") as editor:
+        editor.edit("M11", chain["M11"].encode())
+        editor.wait_until_idle()
+        visited, refresh = set(), BuildGraph._refresh
+        monkeypatch.setattr(
+            BuildGraph,
+            "_refresh",
+            lambda graph, node: (visited.add(node.key), refresh(graph, node)),
+        )
+        editor.edit("M11", chain["M11"].encode() + b" ")
+        editor.completions("M11", "")
+        editor.wait_until_idle()
+    assert visited == {"M11", "M10"}
