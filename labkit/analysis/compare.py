@@ -141,7 +141,7 @@ def summary_table(run: Run) -> Table:
             "",
             *map(format_ratio, *table[["ratio", "low", "high"]][1:].T.to_numpy()),
         ],
-        "verdict": table["verdict"],
+        "verdict": table["verdict"].mask(table["elapsed_s"].isna(), "failed"),
     }
     notes = [f"Times and RSS are {run.origin} medians. Ratios are of elapsed time, within rounds."]
     if (table["peak_rss_bytes"] <= floor).any():

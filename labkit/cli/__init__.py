@@ -1,6 +1,7 @@
 """The `labkit` command: arguments in, one call down, result out."""
 
 import os
+import signal
 import sys
 from collections.abc import Sequence
 
@@ -12,6 +13,7 @@ _INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop as cleanly as on Ctrl-C
     try:
         arguments = parse_arguments(sys.argv[1:] if argv is None else argv)
         sys.modules.setdefault(SLOW_IMPORT, None)  # type: ignore[arg-type]

@@ -6,6 +6,7 @@ import resource
 import signal
 import subprocess
 import sys
+from itertools import product
 
 import pytest
 
@@ -26,8 +27,10 @@ def trial_keys(log):
     return [(trial["variant"], trial["round"]) for trial in map(json.loads, log.splitlines())]
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
-@pytest.mark.parametrize("through_a_kernel", [False, True])
+@pytest.mark.parametrize(
+    ("stop", "through_a_kernel"),
+    [*product([signal.SIGINT, signal.SIGKILL], [False, True]), (signal.SIGTERM, True)],
+)
 def test_a_stopped_run_leaves_no_child_and_resumes(
     cli, tmp_path, wait_until, is_running, stalling, stop, through_a_kernel
 ):
@@ -60,7 +63,7 @@ def test_a_stopped_run_leaves_no_child_and_resumes(
         os.killpg(process.pid, stop)
     _, stderr = process.communicate()
     assert "Traceback" not in stderr
-    assert process.returncode == (130 if stop == signal.SIGINT else -9)
+    assert process.returncode == (-9 if stop == signal.SIGKILL else 130)
     pids = list(map(int, (tmp_path / "pids").read_text().split()))
     wait_until(lambda: not any(map(is_running, pids)))
 

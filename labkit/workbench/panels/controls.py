@@ -3,7 +3,6 @@
 import atexit
 import json
 import re
-import signal
 import subprocess
 import sys
 import threading
@@ -93,7 +92,7 @@ class RunControls:
     def _stop(self) -> None:
         if (process := self._process) and not self._was_stopped:
             self._was_stopped = True
-            process.send_signal(signal.SIGINT)
+            process.terminate()  # not SIGINT, which an idle kernel ignores and its children too
 
     def _follow(self, process: "subprocess.Popen[str]", folder: Path, request: str) -> None:
         assert process.stderr
