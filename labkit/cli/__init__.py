@@ -1,5 +1,6 @@
 """The `labkit` command: arguments in, one call down, result out."""
 
+import io
 import os
 import signal
 import sys
@@ -14,6 +15,8 @@ _INTERRUPTED = 130
 
 def main(argv: Sequence[str] | None = None) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop as cleanly as on Ctrl-C
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may not be UTF-8
     try:
         arguments = parse_arguments(sys.argv[1:] if argv is None else argv)
         sys.modules.setdefault(SLOW_IMPORT, None)  # type: ignore[arg-type]
