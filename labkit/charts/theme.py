@@ -56,7 +56,10 @@ def draw_offline() -> None:
 def mime_bundle(spec: dict[str, Any]) -> dict[str, Any]:
     # With a version 6 schema named, JupyterLab logs a warning for each chart.
     spec = {key: value for key, value in spec.items() if key != "$schema"}
-    return {VEGA_LITE_MIME: spec, "text/plain": "<chart>"}
+    return {
+        VEGA_LITE_MIME: spec,
+        "text/plain": "A chart. JupyterLab draws it in a trusted notebook.",
+    }
 
 
 def in_order(table: pd.DataFrame, column: str) -> list[str]:

@@ -9,7 +9,7 @@ import ipywidgets as widgets
 from labkit.measure.settings import choices_of
 from labkit.workbench.catalog import Notebook
 
-LABEL_STYLE = {"description_width": "110px"}
+LABEL_STYLE = {"description_width": "140px"}
 
 
 def field_layout() -> widgets.Layout:
@@ -49,7 +49,7 @@ def _field(name: str, default: object, annotation: Any) -> widgets.ValueWidget:
     if choices and default is not None:
         return widgets.Dropdown(options=choices, value=default, **look)
     text = json.dumps(default) if isinstance(default, list) else str(default)
-    return widgets.Text("" if default is None else text, **look)
+    return widgets.Text("" if default is None else text, placeholder="None", **look)
 
 
 def _hint(meaning: str) -> widgets.HTML:
