@@ -10,6 +10,7 @@ from labkit.errors import InputError
 from labkit.haskell.edits import Edit
 from labkit.haskell.generator import ProjectShape
 from labkit.measure.experiment import Benchmark, Experiment, Variant
+from labkit.measure.settings import Scale
 from labkit.studies.recompilation import scripts
 from labkit.studies.recompilation.engine.cache import digest
 from labkit.studies.recompilation.engine.strategies import (
@@ -128,7 +129,7 @@ def set_1_experiment(settings: RecompilationSettings) -> Experiment:
     for edit in MAIN_EDITS[:2] if is_smoke else MAIN_EDITS:
         script = scripts.edit_script(plan.small.shape, edit, sizes.small_repetitions)
         plan.add(f"edit: {edit}", plan.small, script, {"edit": str(edit)})
-    for name, shape in list(_sweep(plan.small.shape))[: 2 if is_smoke else None]:
+    for name, shape in list(_sweep(plan.small.shape, settings.scale))[: 2 if is_smoke else None]:
         subject = generated_subject(plan.small.program, shape)
         script = scripts.white_space_script(
             subject, scripts.set_1_files(subject), "getDefinition", 1 + sizes.small_repetitions
@@ -139,9 +140,11 @@ def set_1_experiment(settings: RecompilationSettings) -> Experiment:
     )
 
 
-def _sweep(centre: ProjectShape) -> Iterator[tuple[str, ProjectShape]]:
+def _sweep(centre: ProjectShape, scale: Scale) -> Iterator[tuple[str, ProjectShape]]:
     yield SWEEP_CENTRE, centre
-    for parameter, values in SWEPT_VALUES.items():
+    for parameter, both in SWEPT_VALUES.items():
+        # In a project of a few modules, the lower share is one module or two.
+        values = both if scale == "paper" else both[1:]
         for value in (value for value in values if value != getattr(centre, parameter)):
             change: dict[str, Any] = {parameter: value}
             try:
