@@ -82,7 +82,7 @@ def _kind(name: str, cells: Iterable[str]) -> str:
 
 def _cell(tag: str, text: str, kind: str) -> str:
     content = _words(text)
-    if tag == "td" and kind == "verdict":
+    if tag == "td" and kind == "verdict" and text:
         content = f'<span class="verdict {re.sub("[^a-z]+", "-", text)}">{content}</span>'
     elif tag == "td" and kind == "stderr":
         content = f"<pre>{escape(text)}</pre>"

@@ -21,12 +21,15 @@ from labkit.workbench.commands import draw
 from labkit.workbench.index import INDEX
 from labkit.workbench.jupyter import DEFAULT_FOLDER, prepare_lab
 
+_CLAIMS_PRINTED = 12
+
 
 def reproduce_command(arguments: Namespace) -> int:
     claims = labkit.reproduce(
         arguments.names, scale=arguments.scale, out=arguments.out, fresh=arguments.fresh
     )
-    _print_claims(claims)
+    for study, rows in claims.groupby("study", sort=False):
+        _print_claims(str(study), rows)
     print(f"Reports: {claims.attrs['folder'] / INDEX}")
     errors = claims.attrs["errors"]
     if errors:
@@ -46,7 +49,7 @@ def run_command(arguments: Namespace) -> int:
     parameters |= dict(arguments.parameters)
     run = labkit.run(arguments.notebook, parameters, scale=arguments.scale, out=arguments.out)
     if (run.folder / CLAIMS).exists():
-        _print_claims(run.claims)
+        _print_claims(run.manifest.notebook, run.claims)
     _warn_of_load(run)
     print(f"Report: {run.folder / REPORT}")
     run.require_no_failures()
@@ -115,12 +118,16 @@ def _print_section(heading: str, table: pd.DataFrame, *, header: bool = True) ->
     print(heading, *(f"  {line}" for line in lines), "", sep="\n")
 
 
-def _print_claims(claims: pd.DataFrame) -> None:
-    if len(claims):
-        shown = {
-            "verdict": claims["verdict"],
-            "published": claims["published"].map(format_number),
-            "this run": list(map(format_ratio, claims["measured"], claims["low"], claims["high"])),
-            "claim": claims["claim"],
-        }
-        print(plain_table(pd.DataFrame(shown)))
+def _print_claims(study: str, claims: pd.DataFrame) -> None:
+    if claims.empty:
+        return
+    tally = ", ".join(f"{n} {verdict}" for verdict, n in claims["verdict"].value_counts().items())
+    rest = f"; the first {_CLAIMS_PRINTED} of {CLAIMS}" if len(claims) > _CLAIMS_PRINTED else ""
+    first = claims.head(_CLAIMS_PRINTED)
+    shown = {
+        "verdict": first["verdict"],
+        "published": first["published"].map(format_number),
+        "this run": list(map(format_ratio, first["measured"], first["low"], first["high"])),
+        "claim": first["claim"],
+    }
+    _print_section(f"{study}: {tally}{rest}", pd.DataFrame(shown))

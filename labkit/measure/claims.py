@@ -10,6 +10,8 @@ import pandas as pd
 
 from labkit.measure.stats import FEWEST_ROUNDS, Comparison
 
+SIZE_NOT_JUDGED = "The size of a ratio is judged only at paper scale."
+
 
 class Verdict(StrEnum):
     REPRODUCED = "reproduced"
@@ -55,7 +57,7 @@ def ratio_claim(
         excludes_half = not measured.low <= half <= measured.high
         return Verdict.NO_EFFECT if judge_size and excludes_half else Verdict.CANNOT_TELL
 
-    note = "" if judge_size else "its size is judged only at paper scale"
+    note = "" if judge_size else SIZE_NOT_JUDGED
     return _judge(statement, published, measured, verdict, note)
 
 

@@ -29,7 +29,8 @@ class Study(Generic[S]):
     """A published study, or an analysis of the user's own work.
 
     `name` is its notebook's. Only `experiment` may install or build: `claims` and `answer`, the
-    result in a few computed sentences, work from a run folder alone.
+    result in a few computed sentences, work from a run folder alone. A study with many claims
+    names the few that open its report in `headlines`.
     """
 
     name: str
@@ -37,6 +38,7 @@ class Study(Generic[S]):
     experiment: Callable[[S], Experiment]
     claims: Callable[[Run], Sequence[Claim]]
     answer: Callable[[Run], Sequence[str]]
+    headlines: Callable[[Run], Sequence[Claim]] | None = None
 
     def run(self, settings: S) -> Run:
         """Measure, or resume measuring, into `settings.out`; or open `settings.redraw`."""

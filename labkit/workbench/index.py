@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from labkit.errors import InputError, LabkitError
 from labkit.files import hide_home, write_atomically
+from labkit.measure.run import Run
 from labkit.measure.run_folder import REPORT
 from labkit.workbench import show
 from labkit.workbench.catalog import Notebook, published_studies
@@ -25,15 +26,24 @@ def check_index(folder: Path) -> None:
         raise InputError(f"{folder / INDEX} is not labkit's. Choose another folder.")
 
 
-def write_index(folder: Path, errors: Mapping[str, LabkitError]) -> None:
-    sections = [_section(folder, each, errors.get(each.name)) for each in published_studies()]
+def write_index(
+    folder: Path, finished: Mapping[str, Run], errors: Mapping[str, LabkitError]
+) -> None:
+    """`finished` and `errors` are this command's, by study. Any other run there is a recording."""
+    sections = [
+        _section(folder, each, finished.get(each.name), errors.get(each.name))
+        for each in published_studies()
+    ]
     folder.mkdir(parents=True, exist_ok=True)
     page = render_page(INDEX, title="Published studies, run again", sections=sections)
     write_atomically(folder / INDEX, page)
 
 
-def _section(folder: Path, notebook: Notebook, error: LabkitError | None) -> dict[str, object]:
-    assert notebook.study
+def _section(
+    folder: Path, notebook: Notebook, run: Run | None, error: LabkitError | None
+) -> dict[str, object]:
+    study = notebook.study
+    assert study
     section: dict[str, object] = {
         "title": notebook.title,
         "command": shlex.join(["labkit", "reproduce", notebook.name]),
@@ -41,10 +51,12 @@ def _section(folder: Path, notebook: Notebook, error: LabkitError | None) -> dic
     }
     if (folder / notebook.name / REPORT).exists():
         try:
-            run = notebook.study.open(folder / notebook.name)
+            run = run or study.open(folder / notebook.name)
         except InputError as damage:
             return section | {"error": hide_home(str(damage))}
         section["report"] = f"{notebook.name}/{REPORT}"
-        section["answer"] = Markup(show.answer(notebook.study, run)._repr_html_())
-        section["verdicts"] = Markup(show.verdicts(notebook.study, run)._repr_html_())
+        section["answer"] = Markup(show.answer(study, run)._repr_html_())
+        section["verdicts"] = Markup(show.verdicts(study, run)._repr_html_())
+        if study.headlines:
+            section["all_verdicts"] = Markup(show.verdicts_on(study.claims(run), run)._repr_html_())
     return section

@@ -10,6 +10,7 @@ import pandas as pd
 
 from labkit.errors import InputError, LabkitError, explained_os_errors
 from labkit.measure.claims import claims_table
+from labkit.measure.run import Run
 from labkit.measure.run_folder import existing_manifest, new_folder, runs_folder
 from labkit.measure.settings import Parameters
 from labkit.workbench.catalog import Notebook, published_studies
@@ -44,19 +45,20 @@ def reproduce(
             assert notebook.study
             notebook.study.check_folder(folder / notebook.name, study_settings)
 
+        finished: dict[str, Run] = {}
         errors: dict[str, LabkitError] = {}
-        tables = [claims_table([]).assign(study="")]
         for notebook in chosen:
-            print(f"{notebook.name}: {notebook.title}", file=sys.stderr)
+            name = notebook.name
+            print(f"{name}: {notebook.title}", file=sys.stderr)
             try:
-                finished = run(notebook.path, scale=scale, out=folder / notebook.name)
-                tables.append(finished.claims.assign(study=notebook.name))
-                finished.require_no_failures()
+                finished[name] = run(notebook.path, scale=scale, out=folder / name)
+                finished[name].require_no_failures()
             except LabkitError as error:
-                errors[notebook.name] = error
-                print(f"{notebook.name} failed: {error}", file=sys.stderr)
-            write_index(folder, errors)
-    table = pd.concat(tables[1:] or tables, ignore_index=True)
+                errors[name] = error
+                print(f"{name} failed: {error}", file=sys.stderr)
+            write_index(folder, finished, errors)
+    tables = [each.claims.assign(study=name) for name, each in finished.items()]
+    table = pd.concat(tables or [claims_table([]).assign(study="")], ignore_index=True)
     table = table[["study", *table.columns[:-1]]]
     table.attrs = {"folder": folder, "errors": errors}
     return table

@@ -1,6 +1,7 @@
 """The parts that every report has, for a notebook to display."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -8,6 +9,7 @@ import pandas as pd
 from labkit.charts.ratios import ratio_chart
 from labkit.charts.text import Prose, Table
 from labkit.charts.theme import Chart
+from labkit.measure.claims import SIZE_NOT_JUDGED, Claim
 from labkit.measure.machine import BUSY_CORES
 from labkit.measure.run import Run
 from labkit.measure.study import Study
@@ -44,7 +46,16 @@ def _provenance(run: Run) -> str:
     return " ".join(parts)
 
 
+def headlines(study: Study[Any], run: Run) -> Sequence[Claim]:
+    return (study.headlines or study.claims)(run)
+
+
 def verdicts(study: Study[Any], run: Run) -> Table:
+    """The verdicts on the study's main claims."""
+    return verdicts_on(headlines(study, run), run)
+
+
+def verdicts_on(claims: Sequence[Claim], run: Run) -> Table:
     rows = [
         (
             claim.statement,
@@ -53,23 +64,24 @@ def verdicts(study: Study[Any], run: Run) -> Table:
             if (found := claim.measured)
             else MISSING,
             str(claim.verdict),
-            claim.note,
+            claim.note.removeprefix(SIZE_NOT_JUDGED),
         )
-        for claim in study.claims(run)
+        for claim in claims
     ]
     columns = ["claim", "published ratio", f"{run.origin} ratio (95% interval)", "verdict", "why"]
     table = pd.DataFrame(rows, columns=columns)
-    notes = ["A claim with no published ratio is judged on its direction."]
-    return Table(
-        table if table["why"].any() else table.drop(columns="why"),
-        notes=notes if (table["published ratio"] == MISSING).any() else [],
-    )
+    notes = []
+    if (table["published ratio"] == MISSING).any():
+        notes.append("A claim with no published ratio is judged on its direction or its bound.")
+    if any(claim.note == SIZE_NOT_JUDGED for claim in claims):
+        notes.append(SIZE_NOT_JUDGED)
+    return Table(table if table["why"].any() else table.drop(columns="why"), notes=notes)
 
 
 def verdicts_chart(study: Study[Any], run: Run) -> Chart:
     """Each claim's published ratio beside its measured one."""
     rows = []
-    for claim in study.claims(run):
+    for claim in headlines(study, run):
         if found := claim.measured:
             rows.append((claim.statement, run.origin, found.ratio, found.low, found.high))
             rows.append((claim.statement, "published", claim.published, math.nan, math.nan))
@@ -114,10 +126,9 @@ def failures(run: Run) -> Table | Prose:
     table = table.groupby(alike, sort=False)["rounds"].agg(", ".join).reset_index()
     return Table(
         table[["benchmark", "variant", "rounds", "reason", "stderr"]],
-        "Failed trials, which entered no statistic",
-        [
-            "A variant that fails twice without ever working is not tried again. "
-            "One that gives a different answer once is left out of every round."
+        notes=[
+            "These entered no statistic. A variant that fails twice without ever working is not "
+            "tried again. One that gives a different answer once is left out of every round."
         ],
     )
 
@@ -148,4 +159,4 @@ def _background(run: Run) -> str:
 def _plain(value: object) -> str:
     if isinstance(value, list):
         return "; ".join(map(str, value))
-    return "default" if value is None else str(value)
+    return "not set" if value is None else str(value)

@@ -1,7 +1,5 @@
 """All that the two notebooks use. It is not in `__init__`, which every trial has to import."""
 
-from dataclasses import replace
-
 from labkit.measure.study import Study
 from labkit.studies.recompilation.answers import set_1_answer, set_2_answer
 from labkit.studies.recompilation.claims import all_claims, set_1_headlines, set_2_headlines
@@ -25,18 +23,26 @@ from labkit.studies.recompilation.tables import (
     start_up_table,
 )
 
-SET_1 = Study("recompilation", RecompilationSettings, set_1_experiment, all_claims, set_1_answer)
-SET_2 = Study("serialized_core", RecompilationSettings, set_2_experiment, all_claims, set_2_answer)
-
-# For the top of a report. The published tables show all the other claims.
-SET_1_HEADLINES = replace(SET_1, claims=set_1_headlines)
-SET_2_HEADLINES = replace(SET_2, claims=set_2_headlines)
+SET_1 = Study(
+    "recompilation",
+    RecompilationSettings,
+    set_1_experiment,
+    all_claims,
+    set_1_answer,
+    set_1_headlines,
+)
+SET_2 = Study(
+    "serialized_core",
+    RecompilationSettings,
+    set_2_experiment,
+    all_claims,
+    set_2_answer,
+    set_2_headlines,
+)
 
 __all__ = [
     "SET_1",
-    "SET_1_HEADLINES",
     "SET_2",
-    "SET_2_HEADLINES",
     "RebuildExplorer",
     "cache_size_table",
     "disagreements",

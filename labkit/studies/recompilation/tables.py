@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from labkit.charts.text import Prose, Table
+from labkit.measure.claims import SIZE_NOT_JUDGED
 from labkit.measure.run import Run
 from labkit.studies.recompilation.claims import (
     LOAD,
@@ -17,6 +18,7 @@ from labkit.studies.recompilation.claims import (
 )
 from labkit.studies.recompilation.experiment import SET_2
 from labkit.studies.recompilation.measuring import PUBLISHED_METRICS
+from labkit.studies.recompilation.settings import SIZES
 from labkit.units import MISSING, format_number, format_quantity, format_ratio
 
 GENERATED_ONLY = Prose(["Not measured: this needs a generated project, whose contents are known."])
@@ -76,7 +78,8 @@ def published_tables(run: Run) -> list[Table]:
 
 
 def _figures(run: Run, benchmark: str) -> Table:
-    strategies = variants_of(run)[benchmark]
+    strategies, sizes = variants_of(run)[benchmark], SIZES["paper"]
+    repetitions = sizes.set_2_repetitions if benchmark in SET_2 else sizes.set_1_repetitions
     rows = []
     for metric, kind in PUBLISHED_METRICS.items():
         published = (published_figure(benchmark, name, metric) for name in strategies)
@@ -89,7 +92,10 @@ def _figures(run: Run, benchmark: str) -> Table:
     return Table(
         pd.DataFrame(rows, columns=["metric", "source", *strategies]),
         benchmark,
-        ["Published figures are one run of HLS on another project and machine; ours are medians."],
+        [
+            "Published figures are one run of HLS on another machine, with about 2,000 modules and "
+            f"{repetitions} repetitions. Ours are medians."
+        ],
     )
 
 
@@ -108,7 +114,7 @@ def _ratios(run: Run, benchmark: str) -> Table:
                 [metric if strategy == others[0] else "", strategy, published, ours, verdict]
             )
     columns = ["metric", "strategy", "published", f"{run.origin} (95% interval)", "verdict"]
-    notes = [] if has_study_size(run) else ["The size of a ratio is judged only at paper scale."]
+    notes = [] if has_study_size(run) else [SIZE_NOT_JUDGED]
     return Table(pd.DataFrame(rows, columns=columns), f"The same as ratios to {first}", notes)
 
 
