@@ -3,9 +3,12 @@ PYTHON ?= python3
 SCALE ?= quick
 BIN := .venv/bin
 
-.PHONY: report lab test test-browser lint
+.PHONY: report report-all lab test test-browser lint
 
 report: .venv/.runtime
+	$(BIN)/python -m labkit reproduce parallel_gc recompilation serialized_core interning --scale $(SCALE)
+
+report-all: .venv/.runtime
 	$(BIN)/python -m labkit reproduce --scale $(SCALE)
 
 lab: .venv/.runtime

@@ -27,7 +27,6 @@ from scipy.stats import ttest_ind
 import labkit
 from labkit.measure.machine import this_machine
 from labkit.measure.stats import paired_ratio
-from labkit.units import format_ratio
 
 SHORT_COMMANDS = ("true", "sleep 0.01")
 SHORT_RUNS = 100
@@ -75,7 +74,7 @@ def short(repeats: int) -> bool:
         found = paired_ratio(*medians_ms.values())
         print(
             f"{command}: labkit {ours:.3f} ms, hyperfine {theirs:.3f} ms, difference "
-            f"{ours - theirs:+.3f} ms, ratio {format_ratio(found.ratio, found.low, found.high)}"
+            f"{ours - theirs:+.3f} ms, ratio {found}"
         )
         is_met &= abs(ours - theirs) <= TARGET_MS
     return is_met
@@ -164,12 +163,12 @@ def main() -> int:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("benchmark", choices=["short", "drift"])
-    parser.add_argument("--repeats", type=int, help="default: 10 for short, 60 for drift")
+    parser.add_argument("--repeats", type=int, help="default: 10 for short, 50 for drift")
     arguments = parser.parse_args()
     print(this_machine(), subprocess.check_output(["hyperfine", "--version"], text=True), sep="\n")
     if arguments.benchmark == "short":
         return 0 if short(arguments.repeats or 10) else 1
-    drift(arguments.repeats or 60)
+    drift(arguments.repeats or 50)
     return 0
 
 

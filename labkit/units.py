@@ -37,7 +37,13 @@ def format_quantity(value: float, unit: str) -> str:
     if unit == "%":
         return f"{value:.1f}%"
     size, name = readable_unit(value, unit)
+    if name == "B":
+        return f"{value:,.0f} B"
     return f"{format_number(value / size)} {name}".rstrip()
+
+
+def format_bytes(count: float) -> str:
+    return format_quantity(count, "bytes")
 
 
 def format_ratio(ratio: float, low: float, high: float) -> str:

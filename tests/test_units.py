@@ -12,6 +12,7 @@ from labkit.units import MISSING, format_quantity, format_ratio
         (728934472, "bytes", "695 MiB"),
         (1052653961424, "bytes", "980 GiB"),
         (0, "bytes", "0 B"),
+        (32, "bytes", "32 B"),
         (0, "s", "0 s"),
         (0.0117, "s", "11.7 ms"),
         (9.996, "s", "10.0 s"),

@@ -31,7 +31,7 @@ from labkit.measure.run import Run
 from labkit.measure.settings import Rounds, Settings
 from labkit.measure.stats import FEWEST_ROUNDS
 from labkit.measure.study import Study
-from labkit.units import format_quantity, format_ratio
+from labkit.units import format_bytes, format_quantity, format_ratio
 
 __all__ = ["STUDY", "elapsed_chart", "ratios_chart", "summary_table"]
 
@@ -134,7 +134,7 @@ def summary_table(run: Run) -> Table:
         "elapsed": [format_quantity(value, "s") for value in table["elapsed_s"]],
         "CPU": [format_quantity(value, "s") for value in table["cpu_s"]],
         "peak RSS": [
-            f"{at_most} " * (value <= floor) + format_quantity(value, "bytes")
+            f"{at_most} " * (value <= floor) + format_bytes(value)
             for value in table["peak_rss_bytes"]
         ],
         "ratio (95% interval)": [
@@ -154,7 +154,7 @@ def answer(run: Run) -> list[str]:
     sentences = []
     for variant in others:
         found = run.compare(_BENCHMARK, variant, "total elapsed")
-        ratio = format_ratio(found.ratio, found.low, found.high)
+        ratio = str(found)
         if not found.has_interval:
             reason = (
                 f"it takes {FEWEST_ROUNDS} rounds in which both work, and there are {found.rounds}"

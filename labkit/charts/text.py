@@ -11,7 +11,7 @@ from labkit.units import MISSING
 
 # JupyterLab would otherwise typeset whatever lies between two dollar signs.
 _NO_MATH = "tex2jax_ignore mathjax_ignore"
-_FIGURE = re.compile("[0-9\N{LESS-THAN OR EQUAL TO}" + MISSING + "]|$")
+_FIGURE = re.compile("-?[0-9]|[\N{LESS-THAN OR EQUAL TO}" + MISSING + "]|$")
 _LONGEST_FIGURE = 32
 
 

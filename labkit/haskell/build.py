@@ -34,9 +34,16 @@ def build_program(ghc: Ghc, sources: Path, main: str, flags: Sequence[str]) -> P
 def _compile(ghc: Ghc, sources: Path, main: str, flags: Sequence[str], scratch: Path) -> Path:
     # Working on a copy keeps the sources' own path out of the program and of GHC's messages.
     shutil.copytree(sources, scratch / "src", copy_function=shutil.copyfile)
+    outputs = ["-outputdir", "../obj", "-o", "../program"]
+    run_ghc(ghc, ["--make", main, *flags, *outputs], scratch / "src", main)
+    return scratch / "program"
+
+
+def run_ghc(ghc: Ghc, arguments: Sequence[str | Path], folder: Path, subject: str) -> None:
+    """Run the compiler in `folder`. A failure carries GHC's own words about `subject`."""
     result = subprocess.run(
-        [ghc.executable, "--make", "-v0", main, *flags, "-outputdir", "../obj", "-o", "../program"],
-        cwd=scratch / "src",
+        [ghc.executable, "-v0", *arguments],
+        cwd=folder,
         env=ghc_environment(),
         stdin=subprocess.DEVNULL,
         capture_output=True,
@@ -44,5 +51,4 @@ def _compile(ghc: Ghc, sources: Path, main: str, flags: Sequence[str], scratch: 
         errors="replace",
     )
     if result.returncode != 0:
-        raise MeasurementError(f"{ghc.label} could not compile {main}:\n{result.stderr.strip()}")
-    return scratch / "program"
+        raise MeasurementError(f"{ghc.label} could not compile {subject}:\n{result.stderr.strip()}")

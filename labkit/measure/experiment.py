@@ -88,7 +88,7 @@ class Benchmark:
     """Variants that can be compared. The first is the baseline, and its answer is the right one.
 
     Benchmarks with the same `answer_group` must agree with each other too. `rounds` limits this
-    benchmark to the experiment's first rounds.
+    benchmark to the experiment's first rounds. One that times nothing need not warm up.
     """
 
     name: str
@@ -96,6 +96,7 @@ class Benchmark:
     factors: Mapping[str, str | float] = field(default_factory=dict)
     answer_group: str | None = None
     rounds: int | None = None
+    warms_up: bool = True
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,8 @@ class Experiment:
 
     `inputs` (name to hash) and `toolchains` (label to build) are part of the run's identity. So
     are `watched` files, except those that the warm-up itself writes. `facts` is JSON that the
-    report needs and that must outlive the toolchains.
+    report needs and that must outlive the toolchains. `products` are files for the user, by their
+    path in the run folder.
     """
 
     benchmarks: Sequence[Benchmark]
@@ -115,16 +117,17 @@ class Experiment:
     toolchains: Mapping[str, str] = field(default_factory=dict)
     watched: Mapping[str, Path] = field(default_factory=dict)
     facts: Mapping[str, Any] = field(default_factory=dict)
+    products: Mapping[str, bytes] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        if not (self.benchmarks or self.products) or not all(b.variants for b in self.benchmarks):
+            raise InputError("There is nothing to measure. Give each benchmark a variant.")
         _require_distinct("benchmark", [benchmark.name for benchmark in self.benchmarks])
         for benchmark in self.benchmarks:
             _require_distinct("variant", [variant.name for variant in benchmark.variants])
 
 
 def _require_distinct(kind: str, names: list[str]) -> None:
-    if not names:
-        raise InputError(f"There is no {kind} to measure.")
     names = [hide_home(name) for name in names]  # as they will be stored
     if repeated := [name for name in names if names.count(name) > 1]:
         raise InputError(f"The {kind} {repeated[0]!r} occurs twice. Name each once.")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from labkit.units import format_quantity
+from labkit.units import format_bytes
 
 _CPU = Path("/sys/devices/system/cpu")
 _SAMPLE_S = 0.25
@@ -34,7 +34,7 @@ class Machine:
         return (
             f"{self.cpu}; usable cores: {self.usable_cores} ({self.logical_cores} logical, "
             f"{self.affinity_cores} by affinity, {quota}); "
-            f"{format_quantity(self.memory_bytes, 'bytes')}; {self.system}"
+            f"{format_bytes(self.memory_bytes)}; {self.system}"
         )
 
 
@@ -113,8 +113,7 @@ def conditions() -> list[Condition]:
         ),
         _condition(
             "memory",
-            f"{format_quantity(memory.available, 'bytes')} available, "
-            f"{format_quantity(swap.used, 'bytes')} swapped",
+            f"{format_bytes(memory.available)} available, {format_bytes(swap.used)} swapped",
             memory.available < 2**31,
             "free some memory, or large heaps will be paged",
         ),

@@ -6,7 +6,7 @@ import random
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +14,8 @@ from typing import NoReturn
 
 from tqdm import tqdm
 
-from labkit.files import cache_folder, exclusively, hide_home
+from labkit.errors import InputError
+from labkit.files import cache_folder, exclusively, hide_home, write_atomically
 from labkit.measure.experiment import Bench, Benchmark, Experiment, Variant
 from labkit.measure.identity import (
     WatchedFiles,
@@ -76,6 +77,8 @@ def run_experiment(notebook: str, settings: Settings, experiment: Experiment, fo
         if stored := existing_manifest(folder):
             refuse_differences(folder, setup_differences(stored, notebook, settings))
             refuse_differences(folder, experiment_differences(stored, manifest, files))
+        if experiment.products:
+            _write_products(folder, experiment.products, None if stored else manifest)
         runner = _Runner(folder, stored or manifest, settings, experiment, files)
         steps = runner.remaining()
         if not steps:
@@ -85,6 +88,18 @@ def run_experiment(notebook: str, settings: Settings, experiment: Experiment, fo
         print(f"{action} {folder}: {counted(len(steps), 'trial')} to go.", file=sys.stderr)
         with _machine_to_ourselves(), Launcher() as launcher:
             runner.measure(steps, launcher)
+
+
+def _write_products(folder: Path, products: Mapping[str, bytes], new: Manifest | None) -> None:
+    """One that is there already is left alone: in a resumed run, the user may have edited it."""
+    missing = [name for name in products if not (folder / name).exists()]
+    if new:
+        for name in products.keys() - set(missing):
+            raise InputError(f"{folder} already holds {name}. Choose another folder.")
+        write_manifest(folder, new)
+    for name in missing:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(folder / name, products[name])
 
 
 @contextmanager
@@ -135,7 +150,8 @@ class _Runner:
             self._update_manifest(conditions=conditions())
         # Each start warms up again, since caches may have gone cold in between.
         cases = {step.case: Step(step.benchmark, step.variant, WARM_UP) for step in steps}
-        warm_up = list(cases.values()) * self._experiment.warmups
+        warm_up = [step for step in cases.values() if step.benchmark.warms_up]
+        warm_up *= self._experiment.warmups
         total = len(warm_up) + len(steps)
         with tqdm(total=total, unit="trial", smoothing=0, mininterval=1, miniters=1) as bar:
             self._take(warm_up, launcher, bar)

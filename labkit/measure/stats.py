@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
+from labkit.units import format_ratio
+
 CONFIDENCE = 0.95
 FEWEST_ROUNDS = 3
 
@@ -24,6 +26,9 @@ class Comparison:
     rounds: int
     exact: bool = False
     caveat: str = ""
+
+    def __str__(self) -> str:
+        return format_ratio(self.ratio, self.low, self.high)
 
     @property
     def has_interval(self) -> bool:

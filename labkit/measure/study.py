@@ -20,6 +20,7 @@ from labkit.measure.run import Run
 from labkit.measure.run_folder import CLAIMS, RESULTS, existing_manifest, new_folder, write_table
 from labkit.measure.runner import run_experiment
 from labkit.measure.settings import Settings
+from labkit.toolchains.pins import Pin
 
 S = TypeVar("S", bound=Settings)
 
@@ -30,7 +31,7 @@ class Study(Generic[S]):
 
     `name` is its notebook's. Only `experiment` may install or build: `claims` and `answer`, the
     result in a few computed sentences, work from a run folder alone. A study with many claims
-    names the few that open its report in `headlines`.
+    names the few that open its report in `headlines`. `pins` says what `experiment` would install.
     """
 
     name: str
@@ -39,6 +40,7 @@ class Study(Generic[S]):
     claims: Callable[[Run], Sequence[Claim]]
     answer: Callable[[Run], Sequence[str]]
     headlines: Callable[[Run], Sequence[Claim]] | None = None
+    pins: Callable[[S], Sequence[Pin]] = lambda _: ()
 
     def run(self, settings: S) -> Run:
         """Measure, or resume measuring, into `settings.out`; or open `settings.redraw`."""

@@ -13,7 +13,7 @@ from pathlib import Path
 from labkit.errors import InputError
 from labkit.toolchains.ghc_repair import ghc_root, repair_ghc
 from labkit.toolchains.install import check_installable, install
-from labkit.toolchains.pins import Pin, load_pin, pin_names
+from labkit.toolchains.pins import Pin, load_pin, pinned_versions
 
 _INFO_TIME_LIMIT_S = 60
 
@@ -45,35 +45,34 @@ def ghc_environment() -> dict[str, str]:
     return environment
 
 
-def pinned_versions() -> list[str]:
-    return [name.removeprefix("ghc-") for name in pin_names() if name.startswith("ghc-")]
-
-
 def check_ghc_choice(choice: str) -> str:
     """Refuse what is neither a pinned version nor a program. Installs nothing."""
-    if choice not in pinned_versions() and shutil.which(os.path.expanduser(choice)) is None:
+    if choice not in pinned_versions("ghc") and shutil.which(os.path.expanduser(choice)) is None:
         raise InputError(
             f"{choice!r} is neither the path of a ghc nor a pinned version "
-            f"({', '.join(pinned_versions())})."
+            f"({', '.join(pinned_versions('ghc'))})."
         )
     return choice
 
 
+def ghc_pins(choices: Sequence[str]) -> list[Pin]:
+    return [_pin(choice) for choice in choices if choice in pinned_versions("ghc")]
+
+
 def find_ghcs(choices: Sequence[str]) -> list[Ghc]:
     """Like `find_ghc`, but every choice and the space for all are checked before any download."""
-    own = {choice: find_ghc(choice) for choice in choices if choice not in pinned_versions()}
-    check_installable(_pin(choice) for choice in choices if choice not in own)
+    own = {choice: find_ghc(choice) for choice in choices if choice not in pinned_versions("ghc")}
+    check_installable(ghc_pins(choices))
     return [own.get(choice) or find_ghc(choice) for choice in choices]
 
 
 def find_ghc(choice: str) -> Ghc:
     """The compiler for a pinned version such as "9.12.1", or at a path."""
-    if choice in pinned_versions():
+    if choice in pinned_versions("ghc"):
         pin = _pin(choice)
         install(pin, repair_ghc)
         executable = ghc_root(pin) / "bin/ghc"
-        build = f"{pin.specs[0]}, lock {pin.digest[:16]}"
-        return Ghc(executable, choice, build, Path(_info(executable)["LibDir"]), is_pinned=True)
+        return Ghc(executable, choice, pin.build, Path(_info(executable)["LibDir"]), is_pinned=True)
     executable = Path(str(shutil.which(os.path.expanduser(check_ghc_choice(choice))))).absolute()
     info = _info(executable)
     libdir = Path(info["LibDir"])

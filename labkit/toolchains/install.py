@@ -4,13 +4,13 @@ import platform
 import re
 import shutil
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from labkit.errors import InputError, MeasurementError
 from labkit.files import exclusively, write_atomically
 from labkit.toolchains.pins import Pin, toolchains_folder
-from labkit.units import format_quantity
+from labkit.units import format_bytes
 
 OLDEST_GLIBC = (2, 34)  # the sysroot in the locks
 
@@ -60,9 +60,16 @@ def check_installable(pins: Iterable[Pin]) -> None:
     needed, free = sum(pin.disk_bytes for pin in absent), shutil.disk_usage(folder).free
     if free < needed:
         raise MeasurementError(
-            f"Installing {names} takes {format_quantity(needed, 'bytes')}, but {folder} has "
-            f"{format_quantity(free, 'bytes')} free. Free some space or set LABKIT_CACHE."
+            f"Installing {names} takes {format_bytes(needed)}, but {folder} has "
+            f"{format_bytes(free)} free. Free some space or set LABKIT_CACHE."
         )
+
+
+def install_all(pins: Sequence[Pin]) -> None:
+    """For pins that need no finishing. The space for all is checked before any download."""
+    check_installable(pins)
+    for pin in pins:
+        install(pin)
 
 
 def install(pin: Pin, finish: Callable[[Pin], None] | None = None) -> Path:
@@ -83,8 +90,8 @@ def _install_afresh(pin: Pin, finish: Callable[[Pin], None] | None) -> None:
     from labkit.toolchains.conda import install_packages  # slow to load, and seldom needed
 
     print(
-        f"Installing {pin.name}: {format_quantity(pin.download_bytes, 'bytes')} to download, "
-        f"{format_quantity(pin.disk_bytes, 'bytes')} in {pin.prefix}",
+        f"Installing {pin.name}: {format_bytes(pin.download_bytes)} to download, "
+        f"{format_bytes(pin.disk_bytes)} in {pin.prefix}",
         file=sys.stderr,
     )
     shutil.rmtree(pin.prefix, ignore_errors=True)

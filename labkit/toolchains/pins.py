@@ -41,6 +41,11 @@ class Pin:
         return sum(package.size for package in self.packages)
 
     @property
+    def build(self) -> str:
+        """For a run's identity."""
+        return f"{self.specs[0]}, lock {self.digest[:16]}"
+
+    @property
     def prefix(self) -> Path:
         return toolchains_folder() / f"{self.name}-{self.digest[:8]}"
 
@@ -55,6 +60,10 @@ def pin_names() -> list[str]:
         (path.stem for path in LOCKS.glob("*.json")),
         key=lambda name: re.sub(r"\d+", lambda number: number[0].zfill(8), name),
     )
+
+
+def pinned_versions(tool: str) -> list[str]:
+    return [name.removeprefix(f"{tool}-") for name in pin_names() if name.startswith(f"{tool}-")]
 
 
 @cache

@@ -10,7 +10,7 @@ from labkit.files import folder_size_bytes, programs_folder, projects_folder
 from labkit.measure.machine import conditions, this_machine
 from labkit.toolchains.install import is_installed, unsupported_platform
 from labkit.toolchains.pins import load_pin, pin_names, toolchains_folder
-from labkit.units import format_quantity
+from labkit.units import format_bytes
 
 _Row = tuple[str, str, str]
 
@@ -33,7 +33,7 @@ def _machine() -> Iterator[_Row]:
     yield "system", machine.system, ""
     yield "CPU", machine.cpu, ""
     yield "usable cores", f"{machine.usable_cores} ({limits}, cgroup quota {quota})", ""
-    yield "memory", _size(machine.memory_bytes), ""
+    yield "memory", format_bytes(machine.memory_bytes), ""
 
 
 def _toolchains() -> Iterator[_Row]:
@@ -46,7 +46,8 @@ def _toolchains() -> Iterator[_Row]:
         elif pin.prefix.exists():
             yield _on_disk(pin.name, "unfinished", pin.prefix)
         else:
-            sizes = f"{_size(pin.download_bytes)} to download, {_size(pin.disk_bytes)} on disk"
+            download, disk = format_bytes(pin.download_bytes), format_bytes(pin.disk_bytes)
+            sizes = f"{download} to download, {disk} on disk"
             needs = "".join(f", with {need.name}" for need in pin.needs)
             yield pin.name, f"not installed ({sizes}{needs})", ""
     known = {pin.prefix for pin in pins}
@@ -60,8 +61,4 @@ def _toolchains() -> Iterator[_Row]:
 
 def _on_disk(name: str, state: str, folder: Path) -> _Row:
     removal = shlex.join(["rm", "-rf", str(folder)])
-    return name, f"{state}, {_size(folder_size_bytes(folder))}", f"to remove: {removal}"
-
-
-def _size(count: int) -> str:
-    return format_quantity(count, "bytes")
+    return name, f"{state}, {format_bytes(folder_size_bytes(folder))}", f"to remove: {removal}"

@@ -58,5 +58,5 @@ def _section(
         section["answer"] = Markup(show.answer(study, run)._repr_html_())
         section["verdicts"] = Markup(show.verdicts(study, run)._repr_html_())
         if study.headlines:
-            section["all_verdicts"] = Markup(show.verdicts_on(study.claims(run), run)._repr_html_())
+            section["all_verdicts"] = Markup(show.all_verdicts(study, run)._repr_html_())
     return section

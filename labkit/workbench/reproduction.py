@@ -13,6 +13,8 @@ from labkit.measure.claims import claims_table
 from labkit.measure.run import Run
 from labkit.measure.run_folder import existing_manifest, new_folder, runs_folder
 from labkit.measure.settings import Parameters
+from labkit.toolchains.install import missing
+from labkit.units import format_bytes
 from labkit.workbench.catalog import Notebook, published_studies
 from labkit.workbench.commands import run
 from labkit.workbench.index import check_index, write_index
@@ -38,6 +40,7 @@ def reproduce(
         settings = {each: each.settings({"scale": scale} if scale else {}) for each in chosen}
         if out and fresh:
             raise InputError("A fresh run never overwrites a folder. Leave out --fresh or --out.")
+        _announce_downloads(settings)
         folder = Path(out).expanduser() if out else None if fresh else _latest_matching(settings)
         folder = folder or new_folder(_FOLDER_NAME)
         check_index(folder)
@@ -70,6 +73,17 @@ def _choose(names: Sequence[str]) -> list[Notebook]:
         if name not in studies:
             raise InputError(f"No study {name!r}. The studies are: {', '.join(studies)}.")
     return [studies[name] for name in dict.fromkeys(names or studies)]
+
+
+def _announce_downloads(settings: dict[Notebook, Parameters]) -> None:
+    absent = missing(
+        pin for each, given in settings.items() if each.study for pin in each.study.pins(given)
+    )
+    if absent:
+        download = format_bytes(sum(pin.download_bytes for pin in absent))
+        disk = format_bytes(sum(pin.disk_bytes for pin in absent))
+        names = ", ".join(pin.name for pin in absent)
+        print(f"To download: {download}, which takes {disk} on disk ({names}).", file=sys.stderr)
 
 
 def _latest_matching(settings: dict[Notebook, Parameters]) -> Path | None:

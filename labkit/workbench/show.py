@@ -13,9 +13,9 @@ from labkit.measure.claims import SIZE_NOT_JUDGED, Claim
 from labkit.measure.machine import BUSY_CORES
 from labkit.measure.run import Run
 from labkit.measure.study import Study
-from labkit.units import MISSING, counted, format_number, format_quantity, format_ratio
+from labkit.units import MISSING, counted, format_number, format_quantity
 
-__all__ = ["answer", "failures", "machine", "medians", "verdicts", "verdicts_chart"]
+__all__ = ["all_verdicts", "answer", "failures", "machine", "medians", "verdicts", "verdicts_chart"]
 
 
 def answer(study: Study[Any], run: Run) -> Prose:
@@ -46,23 +46,25 @@ def _provenance(run: Run) -> str:
     return " ".join(parts)
 
 
-def headlines(study: Study[Any], run: Run) -> Sequence[Claim]:
+def _headlines(study: Study[Any], run: Run) -> Sequence[Claim]:
     return (study.headlines or study.claims)(run)
 
 
 def verdicts(study: Study[Any], run: Run) -> Table:
     """The verdicts on the study's main claims."""
-    return verdicts_on(headlines(study, run), run)
+    return _verdicts(_headlines(study, run), run)
 
 
-def verdicts_on(claims: Sequence[Claim], run: Run) -> Table:
+def all_verdicts(study: Study[Any], run: Run) -> Table:
+    return _verdicts(study.claims(run), run)
+
+
+def _verdicts(claims: Sequence[Claim], run: Run) -> Table:
     rows = [
         (
             claim.statement,
             format_number(claim.published),
-            format_ratio(found.ratio, found.low, found.high)
-            if (found := claim.measured)
-            else MISSING,
+            str(found) if (found := claim.measured) else MISSING,
             str(claim.verdict),
             claim.note.removeprefix(SIZE_NOT_JUDGED),
         )
@@ -81,7 +83,7 @@ def verdicts_on(claims: Sequence[Claim], run: Run) -> Table:
 def verdicts_chart(study: Study[Any], run: Run) -> Chart:
     """Each claim's published ratio beside its measured one."""
     rows = []
-    for claim in headlines(study, run):
+    for claim in _headlines(study, run):
         if found := claim.measured:
             rows.append((claim.statement, run.origin, found.ratio, found.low, found.high))
             rows.append((claim.statement, "published", claim.published, math.nan, math.nan))
@@ -103,7 +105,7 @@ def medians(run: Run, benchmark: str, metric: str) -> Table:
         (
             variant,
             format_quantity(run.median(benchmark, variant, metric), unit),
-            "" if variant == baseline else format_ratio(found.ratio, found.low, found.high),
+            "" if variant == baseline else str(found),
             str(found.rounds),
             run.caveat(benchmark, variant, metric),
         )
@@ -145,7 +147,7 @@ def machine(run: Run) -> Table:
         ),
         ("other work during the trials", _background(run)),
         *manifest.toolchains.items(),
-        ("warm-up", f"{counted(manifest.warmups, 'trial')} of each variant, discarded"),
+        ("warm-up", f"{counted(manifest.warmups, 'trial')} of each timed variant, discarded"),
         *((f"parameter {name}", _plain(value)) for name, value in manifest.parameters.items()),
     ]
     return Table(pd.DataFrame(rows, columns=["item", "value"]))

@@ -5,10 +5,13 @@ import pytest
 
 from labkit.errors import InputError, MeasurementError
 from labkit.haskell.build import build_program
-from labkit.toolchains.ghc import find_ghc, find_ghcs, pinned_versions
+from labkit.toolchains.ghc import find_ghc, find_ghcs
+from labkit.toolchains.pins import pinned_versions
 
 # The others take 6 GB more: LABKIT_TEST_EVERY_GHC=1 adds them.
-VERSIONS = pinned_versions() if os.environ.get("LABKIT_TEST_EVERY_GHC") else ["8.10.7", "9.12.1"]
+VERSIONS = (
+    pinned_versions("ghc") if os.environ.get("LABKIT_TEST_EVERY_GHC") else ["8.10.7", "9.12.1"]
+)
 
 SPLICE_HELPER = """module Digits (digits) where
 import Language.Haskell.TH

@@ -5,8 +5,16 @@ from labkit.studies.parallel_gc.claims import answer, claims
 from labkit.studies.parallel_gc.experiment import ParallelGcSettings, experiment
 from labkit.studies.parallel_gc.figures import capabilities_chart, flags_chart, heap_graph
 from labkit.studies.parallel_gc.tables import before_and_after, disagreements, workloads_table
+from labkit.toolchains.ghc import ghc_pins
 
-STUDY = Study("parallel_gc", ParallelGcSettings, experiment, claims, answer)
+STUDY = Study(
+    "parallel_gc",
+    ParallelGcSettings,
+    experiment,
+    claims,
+    answer,
+    pins=lambda settings: ghc_pins(settings.compilers),
+)
 
 __all__ = [
     "STUDY",

@@ -5,7 +5,7 @@ from labkit.measure.published import load_published
 from labkit.measure.run import Run
 from labkit.measure.stats import Comparison
 from labkit.studies.parallel_gc.experiment import STUDY_CAPABILITIES, benchmark_name
-from labkit.units import counted, format_number, format_ratio
+from labkit.units import counted, format_number
 
 PUBLISHED_BEFORE, PUBLISHED_AFTER = "-N4", "-N4 -qg"
 CLOCKS = {"total elapsed": "elapsed time", "total cpu": "CPU time"}
@@ -85,7 +85,7 @@ def _effect(run: Run, workload: str, compiler: str) -> str:
     if not (elapsed.has_interval and cpu.has_interval):
         return f"{'too few rounds to tell' if elapsed.rounds else 'no result'} on {compiler}"
     change = {-1: "faster", 0: "not clearly faster or slower", 1: "slower"}[elapsed.direction]
-    shares = f"{format_ratio(elapsed.ratio, elapsed.low, elapsed.high)} of the elapsed time"
+    shares = f"{elapsed} of the elapsed time"
     if workload == "compiler":
-        shares += f" and {format_ratio(cpu.ratio, cpu.low, cpu.high)} of the CPU time"
+        shares += f" and {cpu} of the CPU time"
     return f"{change} on {compiler}, at {shares}"

@@ -137,6 +137,7 @@ def _heap_log(job: Job, cores: int) -> Benchmark:
         factors={"workload": job.workload, "compiler": job.ghc.label},
         answer_group=job.workload,
         rounds=1,
+        warms_up=False,
     )
 
 

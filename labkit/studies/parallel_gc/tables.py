@@ -16,7 +16,7 @@ from labkit.studies.parallel_gc.claims import (
     qg_effect,
 )
 from labkit.studies.parallel_gc.experiment import benchmark_name, lead_workload
-from labkit.units import MISSING, format_number, format_quantity, format_ratio
+from labkit.units import MISSING, format_bytes, format_number, format_quantity
 
 _UNRELIABLE = "\N{DAGGER}"
 _ALLOCATION_RATE = "allocation rate"
@@ -44,7 +44,7 @@ def _before_and_after(run: Run, workload: str, compiler: str) -> Table:
         ratio = MISSING
         if metric != _ALLOCATION_RATE and not caveat:
             effect = qg_effect(run, workload, compiler, str(metric))
-            ratio = format_ratio(effect.ratio, effect.low, effect.high)
+            ratio = str(effect)
         rows.append([metric, *cells, ratio])
     columns = ["metric", f"published {PUBLISHED_BEFORE}", f"published {PUBLISHED_AFTER}"]
     columns += ["published ratio", *(f"{run.origin} {variant}" for variant in flags)]
@@ -75,18 +75,17 @@ def disagreements(run: Run) -> Table:
         for compiler in run.manifest.toolchains
     )
 
-    def size(value: float) -> str:
-        return format_quantity(value, "bytes")
-
     rows = {
         "Allocation": (
-            f"The two runs allocate {size(before['allocated'])} and {size(after['allocated'])}, a "
+            f"The two runs allocate {format_bytes(before['allocated'])} and "
+            f"{format_bytes(after['allocated'])}, a "
             f"ratio of {format_number(published_ratio('allocated'))}. A collector flag should not "
             f"change allocation, so they may have done different work. Our {run.origin} ratio is "
             f"{ours}."
         ),
         "Bytes copied": (
-            f"With -qg, one thread copies {size(after['copied'])} in {after['GC elapsed']:.1f} s. "
+            f"With -qg, one thread copies {format_bytes(after['copied'])} in "
+            f"{after['GC elapsed']:.1f} s. "
             f"That is {format_quantity(after['copied'] / after['GC elapsed'], 'bytes/s')}, and "
             f"{after['copied'] / after['allocated']:.1f} times all that the run allocated: "
             "probably a counting fault of that runtime."

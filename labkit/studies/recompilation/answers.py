@@ -14,7 +14,7 @@ from labkit.studies.recompilation.claims import (
     variants_of,
 )
 from labkit.studies.recompilation.experiment import TOP_FIRST
-from labkit.units import counted, format_number, format_quantity, format_ratio
+from labkit.units import counted, format_bytes, format_number, format_quantity
 
 
 def set_1_answer(run: Run) -> list[str]:
@@ -58,7 +58,7 @@ def set_2_answer(run: Run) -> list[str]:
         for strategy in ("serialize-core", "on-demand-bytecode")
     ]
     core, interfaces = (
-        format_quantity(run.median(benchmark, "serialize-core", metric), "bytes")
+        format_bytes(run.median(benchmark, "serialize-core", metric))
         for metric in ("Core files", "interface files")
     )
     deep = " and ".join(
@@ -101,5 +101,5 @@ def _published_ratio(benchmark: str, metric: str, strategy: str, over: str) -> s
 def _ratio(measured: Comparison) -> str:
     if measured.rounds == 0:
         return "unknown (no trial succeeded)"
-    text = format_ratio(measured.ratio, measured.low, measured.high)
+    text = str(measured)
     return text if measured.has_interval else f"{text} (too few rounds to tell)"

@@ -12,7 +12,7 @@ from labkit.haskell.module_graph import ModuleGraph, describe_cycle
 from labkit.studies.recompilation.engine.compiler import Source
 from labkit.studies.recompilation.engine.editor import Workspace
 from labkit.studies.recompilation.engine.worker_process import Reply, Worker, WorkerProgram
-from labkit.units import format_quantity
+from labkit.units import format_bytes
 
 MAX_BYTES = 500 * 2**20
 _BUILD_FOLDERS = ("dist", "dist-newstyle")
@@ -31,7 +31,7 @@ def project_files(folder: Path) -> list[str]:
                 files.append(path.relative_to(folder).as_posix())
                 size += path.stat().st_size
         if size > MAX_BYTES:
-            limit = format_quantity(MAX_BYTES, "bytes")
+            limit = format_bytes(MAX_BYTES)
             raise InputError(f"{folder} holds more than {limit}. Name its source folder alone.")
     return sorted(files)
 

@@ -22,6 +22,8 @@ from labkit.studies.recompilation.tables import (
     published_tables,
     start_up_table,
 )
+from labkit.studies.recompilation.worker_build import GHC_VERSION
+from labkit.toolchains.ghc import ghc_pins
 
 SET_1 = Study(
     "recompilation",
@@ -30,6 +32,7 @@ SET_1 = Study(
     all_claims,
     set_1_answer,
     set_1_headlines,
+    lambda _: ghc_pins([GHC_VERSION]),
 )
 SET_2 = Study(
     "serialized_core",
@@ -38,6 +41,7 @@ SET_2 = Study(
     all_claims,
     set_2_answer,
     set_2_headlines,
+    lambda _: ghc_pins([GHC_VERSION]),
 )
 
 __all__ = [

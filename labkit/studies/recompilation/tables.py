@@ -19,7 +19,7 @@ from labkit.studies.recompilation.claims import (
 from labkit.studies.recompilation.experiment import SET_2
 from labkit.studies.recompilation.measuring import PUBLISHED_METRICS
 from labkit.studies.recompilation.settings import SIZES
-from labkit.units import MISSING, format_number, format_quantity, format_ratio
+from labkit.units import MISSING, format_bytes, format_number, format_quantity
 
 GENERATED_ONLY = Prose(["Not measured: this needs a generated project, whose contents are known."])
 
@@ -109,7 +109,7 @@ def _ratios(run: Run, benchmark: str) -> Table:
                 claim = figure_claim(run, benchmark, metric, strategy, first)
                 published, verdict = format_number(claim.published), str(claim.verdict)
             found = run.compare(benchmark, strategy, metric)
-            ours = format_ratio(found.ratio, found.low, found.high)
+            ours = str(found)
             rows.append(
                 [metric if strategy == others[0] else "", strategy, published, ours, verdict]
             )
@@ -135,9 +135,7 @@ def edits_table(run: Run) -> Table | Prose:
     ratios = (
         run.compare(n, "per-definition", "time per edit", "on-demand-bytecode") for n in benchmarks
     )
-    frame["time, per-definition over on-demand"] = [
-        format_ratio(r.ratio, r.low, r.high) for r in ratios
-    ]
+    frame["time, per-definition over on-demand"] = [str(r) for r in ratios]
     modules = run.manifest.facts["small_project"]["modules"]
     return Table(frame, f"Modules rebuilt per edit, of {modules} ({run.origin})")
 
@@ -168,8 +166,8 @@ def cache_size_table(run: Run) -> Table:
         [
             kind,
             f"{files:,}",
-            format_quantity(size, "bytes"),
-            format_quantity(size / max(files, 1), "bytes"),
+            format_bytes(size),
+            format_bytes(size / max(files, 1)),
         ]
         for kind, (size, files) in sizes.items()
     ]
