@@ -1,0 +1,103 @@
+/* Counts live one-word constructors by name and value at each of points.c's points.
+ *
+ * It takes the place of intern.c and shares nothing. A major collection by one thread copies each
+ * live closure once, which is when it is counted.
+ *   LABKIT_CENSUS_EDGES  ascending values, separated by spaces, at which each bin starts
+ */
+#include "closures.h"
+#include <stdio.h>
+#include <stdlib.h>
+
+#define SLOTS 65536
+#define MOST_EDGES 63
+
+typedef struct {
+    const StgInfoTable *info;
+    Bounds type, left_to_runtime;
+    StgWord closures[MOST_EDGES + 1];
+} Tally;
+
+static Tally *slots[SLOTS], *tallies[SLOTS];
+static size_t tally_count, edge_count;
+static StgInt edges[MOST_EDGES];
+static StgWord visits, copies;
+static bool is_counting;
+
+static void refuse(const char *reason) {
+    fprintf(stderr, "The census cannot work: %s.\n", reason);
+    exit(2);
+}
+
+__attribute__((constructor)) static void read_edges(void) {
+    if (why_unwrapped()) refuse(why_unwrapped());
+    char *text = getenv("LABKIT_CENSUS_EDGES");
+    while (text && *text && edge_count < MOST_EDGES) edges[edge_count++] = strtol(text, &text, 10);
+}
+
+static Tally *tally_for(const StgInfoTable *info) {
+    size_t slot = (StgWord)info / 32 % SLOTS;
+    while (slots[slot] && slots[slot]->info != info) slot = (slot + 1) % SLOTS;
+    if (slots[slot]) return slots[slot];
+    Tally *tally = calloc(1, sizeof *tally);
+    if (!tally || tally_count == SLOTS - 1) refuse("there are too many constructors");
+    tally->info = info;
+    tally->type = payload_bounds(info);
+    tally->left_to_runtime = is_int(info)    ? (Bounds){MIN_INTLIKE, MAX_INTLIKE}
+                             : is_char(info) ? (Bounds){MIN_CHARLIKE, MAX_CHARLIKE}
+                                             : (Bounds){1, 0};
+    return slots[slot] = tallies[tally_count++] = tally;
+}
+
+static void count(const Small *closure) {
+    Tally *tally = tally_for(closure->info);
+    StgWord lowest = tally->type.lowest;
+    StgInt value = (((StgWord)closure->payload - lowest) & payload_mask(tally->type)) + lowest;
+    if (value >= tally->left_to_runtime.lowest && value <= tally->left_to_runtime.highest) return;
+    size_t bin = 0;
+    while (bin < edge_count && value >= edges[bin]) bin++;
+    tally->closures[bin]++;
+}
+
+static void visit(StgClosure *pointer) {
+    visits++;
+    for (;;) {
+        const StgClosure *closure = UNTAG_CLOSURE(pointer);
+        if (!is_in_heap(closure) || !is_in_copied_block(closure)) return;
+        const StgInfoTable *info = info_of(closure);
+        if (IS_FORWARDING_PTR(info)) return;
+        if (!is_indirection(info)) {
+            copies++;
+            if (is_counting && is_one_word(info)) count((const Small *)closure);
+            return;
+        }
+        pointer = ((const StgInd *)closure)->indirectee;
+    }
+}
+
+void __wrap_evacuate(StgClosure **field) {
+    visit(*field);
+    __real_evacuate(field);
+}
+
+void __wrap_evacuate1(StgClosure **field) {
+    visit(*field);
+    __real_evacuate1(field);
+}
+
+void census_begin(bool is_point) {
+    if (oldest_gen->mark || RtsFlags.GcFlags.useNonmoving)
+        refuse("it needs the copying collector. Leave out -c, -M, -w and --nonmoving-gc");
+    is_counting = is_point;
+}
+
+void census_write(FILE *file) {
+    fprintf(file, "work\t%lu\t%lu\n", visits, copies);
+    for (size_t each = 0; each < tally_count; each++) {
+        Tally *tally = tallies[each];
+        for (size_t bin = 0; bin <= edge_count; bin++)
+            if (tally->closures[bin])
+                fprintf(file, "census\t%s\t%u\t%zu\t%lu\n", constructor_name(tally->info),
+                        constructor_number(tally->info), bin, tally->closures[bin]);
+        memset(tally->closures, 0, sizeof tally->closures);
+    }
+}

@@ -1,0 +1,93 @@
+"""What a run says about the bytes and the time that sharing saves."""
+
+import math
+
+import pandas as pd
+
+from labkit.measure.run import Run
+from labkit.measure.stats import Comparison
+from labkit.studies.interning.experiment import (
+    MEMORY,
+    SHARE,
+    TIMINGS,
+    benchmark_name,
+    swept_name,
+)
+from labkit.studies.interning.wrapper import POLICIES, STOCK
+
+LIVE = "live bytes"
+METRIC_WORDS = {
+    LIVE: LIVE,
+    "max residency": "maximum residency",
+    "copied": "bytes copied",
+    "GC elapsed": "GC time",
+    "total elapsed": "total time",
+}
+SAVING_COLUMNS = [
+    "workload",
+    "compiler",
+    "policy",
+    "high",
+    "stock_bytes",
+    "saved_bytes",
+    "table_bytes",
+]
+
+
+def workloads_of(run: Run, *kinds: str) -> list[str]:
+    found = run.manifest.facts["workloads"]
+    return [name for name, kind in found.items() if not kinds or kind in kinds]
+
+
+def programs_of(run: Run) -> list[str]:
+    return workloads_of(run, "programs", "GHC", "own")
+
+
+def has_benchmark(run: Run, name: str) -> bool:
+    return any(plan.name == name for plan in run.manifest.benchmarks)
+
+
+def live_ratio(run: Run, workload: str, compiler: str, policy: str) -> Comparison:
+    variant = swept_name(policy, run.manifest.parameters["high"])
+    return run.compare(benchmark_name(MEMORY, compiler, workload), variant, LIVE)
+
+
+def time_ratio(run: Run, workload: str, compiler: str, variant: str, metric: str) -> Comparison:
+    """Under the serial runtime, unless that was left out."""
+    names = (benchmark_name(TIMINGS, compiler, workload, each) for each in ("serial", "threaded"))
+    return run.compare(next(name for name in names if has_benchmark(run, name)), variant, metric)
+
+
+def savings(run: Run) -> pd.DataFrame:
+    """A row per workload, compiler, policy and range: the measured saving, and the predicted."""
+    given = run.manifest.parameters
+    rows = []
+    for plan in (plan for plan in run.manifest.benchmarks if plan.factors["part"] == MEMORY):
+        stock = run.median(plan.name, STOCK, LIVE)
+        for policy in POLICIES:
+            for high in sorted({given["high"], *given["swept_highs"]}):
+                live, tables = (
+                    run.median(plan.name, swept_name(policy, high), metric)
+                    for metric in (LIVE, "table bytes")
+                )
+                keys = (plan.factors["workload"], plan.factors["compiler"], policy, high)
+                rows.append((*keys, stock, stock - live, tables))
+    table = pd.DataFrame(rows, columns=SAVING_COLUMNS).dropna()
+    predicted = run.series("prediction").reindex(columns=[*SAVING_COLUMNS[:4], "predicted_bytes"])
+    table = (
+        table.merge(predicted, how="left")
+        if len(predicted)
+        else table.assign(predicted_bytes=math.nan)
+    )
+    miss = (table["predicted_bytes"] - table["saved_bytes"]).abs()
+    table["error"] = (miss / table["saved_bytes"].abs()).mask(miss == 0, 0.0)
+    table["net_pct"] = 100 * (table["saved_bytes"] - table["table_bytes"]) / table["stock_bytes"]
+    return table
+
+
+def share_benchmarks(run: Run, compiler: str) -> dict[float, str]:
+    return {
+        float(plan.factors["share"]): plan.name
+        for plan in run.manifest.benchmarks
+        if (plan.factors["part"], plan.factors["compiler"]) == (SHARE, compiler)
+    }

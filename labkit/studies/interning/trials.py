@@ -1,0 +1,202 @@
+"""The ways to run a workload once."""
+
+import io
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from labkit.charts.heap import HEAP_COLUMNS, thin_heap
+from labkit.errors import InputError
+from labkit.files import file_sha256, folder_sha256
+from labkit.formats.gc_log import read_gc_log
+from labkit.formats.heap_profile import read_heap_profile
+from labkit.formats.rts_summary import read_summary
+from labkit.haskell.rts import RTS_METRICS, rts_values
+from labkit.measure.experiment import PROCESS_METRICS, Bench, Metric, Observation, process_values
+from labkit.measure.machine import this_machine
+from labkit.measure.process import Launcher, TrialError, Usage
+from labkit.studies.interning.points import (
+    Point,
+    census_frame,
+    fullest,
+    predicted_saving_bytes,
+    read_points,
+    short_name,
+)
+from labkit.studies.interning.workload import Workload
+from labkit.studies.interning.wrapper import (
+    CENSUS,
+    INT_TABLE,
+    RUNTIME_RANGE,
+    STOCK,
+    Build,
+    Runtime,
+    Sharing,
+)
+from labkit.toolchains.ghc import ghc_environment
+
+_FROM_RTS = ("max residency", "copied", "GC elapsed")
+METRICS = {
+    "live bytes": Metric("bytes", exact=True),
+    "table bytes": Metric("bytes", exact=True),
+    "evacuate calls": Metric("count", exact=True),
+    "closures copied": Metric("count", exact=True),
+    **{name: RTS_METRICS[name] for name in _FROM_RTS},
+    **PROCESS_METRICS,
+}
+
+_HEAP_ROWS_KEPT = 120
+_BANDS_KEPT = 12
+# points.c takes the samples of a heap profile, so the runtime's timer must take none. Without
+# timed context switches, collections fall at the same places in every variant.
+_MEMORY_FLAGS = ("-hT", "-i1000000", "-C0")
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    usage: Usage
+    answer: str
+    output: str
+    statistics: str
+    points: str
+    profile: str
+
+
+def capabilities() -> int:
+    return min(2, this_machine().usable_cores)
+
+
+def timings(workload: Workload, runtime: Runtime, sharing: Sharing, bench: Bench) -> Observation:
+    outcome = _execute(workload, runtime, sharing, bench)
+    counted = rts_values(read_summary(outcome.statistics))
+    values = process_values(outcome.usage) | {name: counted[name] for name in _FROM_RTS}
+    if workload.kind != "own":  # which has fixed points only when they are forced on it
+        values["live bytes"] = fullest(read_points(outcome.points)).live_bytes
+    return Observation(values, outcome.answer)
+
+
+def memory(workload: Workload, sharing: Sharing, keeps_bands: bool, bench: Bench) -> Observation:
+    outcome = _at_fixed_points(workload, sharing, bench, {})
+    point = fullest(read_points(outcome.points))
+    series = {"bands": _bands(outcome.profile, point)} if keeps_bands else {}
+    values = {"live bytes": point.live_bytes, "table bytes": point.table_bytes}
+    return Observation(values, outcome.answer, series)
+
+
+def census(
+    workload: Workload, edges: Sequence[int], predicted: Sequence[Sharing], bench: Bench
+) -> Observation:
+    environment = {"LABKIT_CENSUS_EDGES": " ".join(map(str, edges))}
+    outcome = _at_fixed_points(workload, Sharing(CENSUS, *RUNTIME_RANGE), bench, environment)
+    points = read_points(outcome.points, edges)
+    rows = [(each.variant, each.high, predicted_saving_bytes(points, each)) for each in predicted]
+    series = {
+        "census": census_frame(fullest(points)),
+        "prediction": pd.DataFrame(rows, columns=["policy", "high", "predicted_bytes"]),
+    }
+    values = {"evacuate calls": points[-1].visits, "closures copied": points[-1].copies}
+    return Observation(values, outcome.answer, series)
+
+
+def heap_log(workload: Workload, sharing: Sharing, bench: Bench) -> Observation:
+    outcome = _execute(workload, "serial", sharing, bench, statistics_flag="-S")
+    heap = thin_heap(read_gc_log(outcome.statistics)[HEAP_COLUMNS], _HEAP_ROWS_KEPT)
+    return Observation({}, outcome.answer, {"heap": heap})
+
+
+def probe(
+    workload: Workload, sharing: Sharing, flags: Sequence[str], columns: list[str], bench: Bench
+) -> Observation:
+    """For a workload that prints a table of what it saw, which is meant to differ by variant."""
+    outcome = _execute(workload, "serial", sharing, bench, flags)
+    table = pd.read_csv(io.StringIO(outcome.output), sep="\t", names=columns)
+    return Observation({}, series={workload.name.replace(" ", "_"): table})
+
+
+def require_sharing(words: Workload) -> None:
+    """Refuse a compiler whose collector never reaches the wrapper: that is not "no effect"."""
+    with Launcher() as launcher, tempfile.TemporaryDirectory() as raw:
+        bench = Bench(launcher, Path(raw), round=0, time_limit_s=None)
+        for runtime in words.runtimes:
+            stock, shared = (
+                timings(words, runtime, Sharing(name, *RUNTIME_RANGE), bench).values["live bytes"]
+                for name in (STOCK, INT_TABLE)
+            )
+            if shared > 0.9 * stock:  # two fifths of this heap can be shared
+                raise InputError(
+                    f"The {runtime} collector of {words.program.ghc.label} does not call the "
+                    "wrapper, so nothing would be shared. Use a compiler with a stock runtime."
+                )
+
+
+def _bands(profile: str, point: Point) -> pd.DataFrame:
+    samples = read_heap_profile(profile)
+    sample = samples[samples["mut_cpu_s"] == point.collection]
+    sizes = sample.groupby(sample["band"].map(short_name))["live_bytes"].sum()
+    largest = sizes.nlargest(_BANDS_KEPT)
+    largest["other"] = sizes.sum() - largest.sum()
+    return largest.reset_index()
+
+
+def _at_fixed_points(
+    workload: Workload, sharing: Sharing, bench: Bench, environment: Mapping[str, str]
+) -> _Outcome:
+    forcing = {"LABKIT_FORCE_POINTS": "1"} if workload.kind == "own" else {}
+    outcome = _execute(
+        workload, "serial", sharing, bench, _MEMORY_FLAGS, {**environment, **forcing}
+    )
+    if not outcome.points:
+        raise TrialError("it ended without a major collection, so its live heap is unknown")
+    return outcome
+
+
+def _execute(
+    workload: Workload,
+    runtime: Runtime,
+    sharing: Sharing,
+    bench: Bench,
+    flags: Sequence[str] = (),
+    environment: Mapping[str, str] | None = None,
+    *,
+    statistics_flag: str = "-s",
+) -> _Outcome:
+    executable = workload.program.executable(Build(runtime, sharing.wrapper))
+    with tempfile.TemporaryDirectory(prefix="labkit-trial-") as name:
+        scratch = Path(name)
+        stdout, statistics, points = (scratch / name for name in ("stdout", "rts", "points"))
+        if workload.project:
+            workload.project.write(scratch)
+        rts = [*flags, f"{statistics_flag}{statistics}"]
+        rts += [f"-N{capabilities()}"] if runtime == "threaded" else []
+        usage = bench.run(
+            [executable, "+RTS", *rts, "-RTS", *workload.arguments],
+            stdout=stdout,
+            env=ghc_environment()
+            | sharing.environment
+            | {"LABKIT_POINTS": str(points), **(environment or {})},
+            cwd=scratch if workload.project else None,
+        )
+        profile = scratch / "points.hp"
+        outcome = _Outcome(
+            usage,
+            answer=(folder_sha256(scratch / "out") if workload.project else file_sha256(stdout))[
+                :16
+            ],
+            output="" if workload.kind == "own" else stdout.read_text("utf-8"),
+            # Their first lines hold paths of this machine.
+            statistics=statistics.read_text("utf-8", "replace").partition("\n")[2],
+            points=points.read_text("utf-8"),
+            profile=profile.read_text("utf-8", "replace").partition("\n")[2]
+            if "-hT" in flags
+            else "",
+        )
+    if "Total" not in outcome.statistics:
+        raise TrialError("it left no statistics. Let main return, and leave -s out of arguments")
+    kept = {"rts.txt": outcome.statistics, "points.tsv": outcome.points, "heap.hp": outcome.profile}
+    for file, text in kept.items():
+        if text:
+            (bench.raw / file).write_text(text, "utf-8")
+    return outcome

@@ -1,0 +1,128 @@
+"""What is run: a list of each type, three programs, GHC itself, or the user's own program."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from labkit.errors import InputError, MeasurementError
+from labkit.files import folder_sha256
+from labkit.haskell.generator import GeneratedProject, ProjectShape
+from labkit.measure.machine import this_machine
+from labkit.studies.interning.programs import Program, builds_for, link_program
+from labkit.studies.interning.settings import SIZES, Group, InterningSettings
+from labkit.studies.interning.wrapper import Runtime
+from labkit.toolchains.ghc import Ghc
+
+WORKLOAD_SOURCES = Path(__file__).parent / "workloads"
+COMPILER_SOURCES = Path(__file__).parent / "compiler"
+
+CONTROL_TYPES = ("Int", "Char")
+FIRST, SECOND = "T (MyInt first)", "T (MyInt second)"
+NAMED_TYPES = ("Word", "Int8", "Int16", "Int32", FIRST)
+TYPES = (*CONTROL_TYPES, *NAMED_TYPES[:-1], "Word8", "Word16", "Word32", FIRST, SECOND)
+PROGRAMS = ("lexer", "graph", "records")
+
+Kind = Group | Literal["own"]
+
+_REFUSED_FLAGS = {
+    "-dynamic": "the wrapper would do nothing in a dynamic build",
+    "-prof": "closures have another layout in a profiled build",
+    "-threaded": "the parameter runtimes chooses that",
+}
+
+
+@dataclass(frozen=True)
+class Workload:
+    """GHC compiles `project`, and its answer is the files that it writes."""
+
+    name: str
+    kind: Kind
+    program: Program
+    arguments: Sequence[str]
+    runtimes: Sequence[Runtime]
+    project: GeneratedProject | None = None
+
+
+def workloads_program(ghc: Ghc, runtimes: Sequence[Runtime]) -> Program:
+    digest = folder_sha256(WORKLOAD_SOURCES)
+    return link_program(ghc, WORKLOAD_SOURCES / "Main.hs", ["-O"], builds_for(runtimes), digest)
+
+
+def compiler_program(ghc: Ghc, runtimes: Sequence[Runtime]) -> Program:
+    flags, digest = ["-O", "-package", "ghc"], folder_sha256(COMPILER_SOURCES)
+    return link_program(ghc, COMPILER_SOURCES / "Main.hs", flags, builds_for(runtimes), digest)
+
+
+def values_workload(
+    program: Program, name: str, settings: InterningSettings, share: float | None = None
+) -> Workload:
+    spread = (settings.low, settings.high, f"{settings.share if share is None else share:f}")
+    arguments = (name, SIZES[settings.scale].values, settings.seed, *spread)
+    return Workload(name, "types", program, list(map(str, arguments)), settings.runtimes)
+
+
+def check_own_program(settings: InterningSettings) -> None:
+    """Refuse what can be refused before anything is installed."""
+    if settings.source is None:
+        if settings.arguments or settings.ghc_flags:
+            raise InputError("arguments and ghc_flags are for your own program. Set source too.")
+        return
+    source = Path(settings.source).expanduser()
+    if not source.is_file() or source.suffix not in (".hs", ".lhs"):
+        raise InputError(f"{source} is not a Haskell file. Set source to your program's Main.hs.")
+    for flag in settings.ghc_flags:
+        if flag in _REFUSED_FLAGS:
+            raise InputError(f"Leave {flag} out of ghc_flags: {_REFUSED_FLAGS[flag]}.")
+
+
+def build_workloads(
+    ghcs: Sequence[Ghc], settings: InterningSettings
+) -> tuple[list[Program], list[Workload]]:
+    """Each compiler's program of built-in workloads, and the workloads that `settings` asks for."""
+    with ThreadPoolExecutor(min(this_machine().usable_cores, 4)) as pool:
+        # The newest GHC takes the longest to link, so it goes first.
+        build = _own_workload if settings.source else _ghc_workload
+        wanted = ghcs if settings.source or "GHC" in settings.workloads else []
+        large = [pool.submit(build, ghc, settings) for ghc in reversed(wanted)]
+        programs = list(pool.map(lambda ghc: workloads_program(ghc, settings.runtimes), ghcs))
+        found = [each.result() for each in reversed(large)]
+    return programs, found if settings.source else [*_small_workloads(programs, settings), *found]
+
+
+def _small_workloads(programs: Sequence[Program], settings: InterningSettings) -> list[Workload]:
+    found = []
+    if "types" in settings.workloads:
+        found += [values_workload(each, name, settings) for name in TYPES for each in programs]
+    for name in PROGRAMS if "programs" in settings.workloads else ():
+        arguments = [name, str(getattr(SIZES[settings.scale], name)), str(settings.seed)]
+        found += [
+            Workload(name, "programs", each, arguments, settings.runtimes) for each in programs
+        ]
+    return found
+
+
+def _ghc_workload(ghc: Ghc, settings: InterningSettings) -> Workload:
+    sizes, is_paper = SIZES[settings.scale], settings.scale == "paper"
+    runtimes: Sequence[Runtime] = settings.runtimes if is_paper else ["serial"]  # links are slow
+    shape = ProjectShape(
+        sizes.ghc_modules, 100 if is_paper else 50, depth=4, splice_share=0, seed=settings.seed
+    )
+    project = GeneratedProject(shape)
+    flags = ["-v0", sizes.ghc_optimisation, "-no-link", "-outputdir", "out"]
+    arguments = [str(ghc.libdir), *flags, *project.paths.values()]
+    return Workload("GHC", "GHC", compiler_program(ghc, runtimes), arguments, runtimes, project)
+
+
+def _own_workload(ghc: Ghc, settings: InterningSettings) -> Workload:
+    main = Path(str(settings.source)).expanduser().absolute()
+    try:
+        program = link_program(
+            ghc, main, ["-O", *settings.ghc_flags], builds_for(settings.runtimes)
+        )
+    except MeasurementError as error:
+        raise InputError(
+            f"{error}\nMend it, or give the flags that it needs in ghc_flags."
+        ) from None
+    return Workload(main.name, "own", program, settings.arguments, settings.runtimes)
