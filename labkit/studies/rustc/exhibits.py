@@ -1,0 +1,157 @@
+"""The study's tables and charts."""
+
+import math
+
+import altair as alt
+import pandas as pd
+
+from labkit.charts.ratios import ratio_chart
+from labkit.charts.text import Prose, Table
+from labkit.charts.theme import PALETTE, Chart, finish, in_order
+from labkit.measure.run import Run
+from labkit.studies.rustc.compiling import FUNCTIONS_KEPT
+from labkit.studies.rustc.costs import (
+    compilers,
+    crates,
+    function_changes,
+    gross,
+    growth,
+    growth_exponent,
+    median,
+    net,
+    net_ratio,
+)
+from labkit.studies.rustc.crates import EMPTY, OWN, TOPICS
+from labkit.units import MISSING, format_number, format_quantity
+
+NOT_RUN = Prose(["Not measured in this run."])
+
+_FUNCTIONS_SHOWN = 8
+_LABEL_LENGTH = 70
+
+
+def _millions(count: float) -> str:
+    return MISSING if math.isnan(count) else f"{format_number(count / 1e6)} M"
+
+
+def costs_table(run: Run, metric: str) -> Table | Prose:
+    """Start-up, then each crate's cost without it, and the ratios to the first compiler."""
+    unit, (first, *others) = run.manifest.metrics[metric].unit, compilers(run)
+
+    def cells(costs: list[dict[int, float]]) -> list[str]:
+        medians = map(median, costs)
+        return [
+            _millions(v) if metric == "instructions" else format_quantity(v, unit) for v in medians
+        ]
+
+    rows = [
+        [name, *cells(costs), *(str(net_ratio(run, name, each, metric)) for each in others)]
+        for name in crates(run)
+        if any(costs := [net(run, name, each, metric) for each in compilers(run)])
+    ]
+    start_up = cells([gross(run, EMPTY, each, metric) for each in compilers(run)])
+    ratios = [
+        f"{each.removeprefix('rustc ')} over {first.removeprefix('rustc ')}" for each in others
+    ]
+    table = [["start-up", *start_up, *[""] * len(others)], *rows]
+    frame = pd.DataFrame(table, columns=["crate", *compilers(run), *ratios])
+    name = metric.replace("total elapsed", "wall time").capitalize()
+    return Table(frame, f"{name}, net of start-up ({run.origin})") if rows else NOT_RUN
+
+
+def ratios_chart(run: Run) -> Chart:
+    rows = [
+        (name, compiler, words, found.ratio, found.low, found.high)
+        for metric, words in (("instructions", "instructions"), ("total elapsed", "wall time"))
+        for name in crates(run)
+        for compiler in compilers(run)[1:]
+        for found in [net_ratio(run, name, compiler, metric)]
+    ]
+    return ratio_chart(
+        pd.DataFrame(rows, columns=["crate", "compiler", "metric", "ratio", "low", "high"]),
+        label="crate",
+        color="compiler",
+        column="metric",
+        title=f"Cost net of start-up, against {compilers(run)[0]} ({run.origin})",
+        subtitle=["Bars are 95% intervals. Instructions are counted once, and have none."],
+        axis_title="ratio (lower is cheaper)",
+    )
+
+
+def growth_chart(run: Run) -> Chart | Prose:
+    table = growth(run)
+    if table.empty:
+        return NOT_RUN
+    slopes = {name: growth_exponent(rows) for name, rows in table.groupby("compiler")}
+    table = table.assign(
+        compiler=[f"{name}: exponent {slopes[name]:.2f}" for name in table["compiler"]],
+        millions=table["instructions"] / 1e6,
+    )
+    series, log = (
+        alt.Scale(domain=in_order(table, "compiler")),
+        alt.Scale(type="log", nice=False, padding=20),
+    )
+    base = alt.Chart().encode(
+        x=alt.X("tokens:Q", scale=log, axis=alt.Axis(values=sorted(set(table["tokens"])))),
+        y=alt.Y("millions:Q", scale=log, title="million instructions, net of start-up"),
+        color=alt.Color("compiler:N", scale=series),
+    )
+    marks = base.mark_point(filled=True, size=60).encode(
+        shape=alt.Shape("compiler:N", scale=series),
+        tooltip=["compiler:N", "tokens:Q", alt.Tooltip("instructions:Q", format=",")],
+    )
+    return finish(
+        [base.mark_line(), marks],
+        table,
+        title=f"Appending tokens one at a time ({run.origin})",
+        subtitle=["On these log axes, a slope of 1 is linear and 2 is quadratic."],
+        width=520,
+        height=280,
+    )
+
+
+def function_differences(run: Run) -> list[Chart | Table | Prose]:
+    """A chart and a table for each main crate, between the first two compilers."""
+    first, second = compilers(run)[:2]
+    shown: list[Chart | Table | Prose] = []
+    for crate in (*TOPICS, OWN):
+        changes = function_changes(run, crate, second).head(_FUNCTIONS_SHOWN)
+        if len(changes):
+            title = f"Largest changes by function: {crate} ({run.origin})"
+            shown += [_changes_chart(changes, title, f"{second} less {first}")]
+            shown += [_changes_table(changes, first, second)]
+    return shown or [NOT_RUN]
+
+
+def _changes_table(changes: pd.DataFrame, first: str, second: str) -> Table:
+    cells = changes[["before", "after", "change"]].map(_millions)
+    frame = pd.concat([changes["function"], cells], axis=1)
+    note = f"A dash: not among the {FUNCTIONS_KEPT} largest there, so the change is at least this."
+    return Table(
+        frame.set_axis(["function", first, second, "change"], axis=1),
+        notes=[note] if changes.isna().any(axis=None) else [],
+    )
+
+
+def _brief(function: str) -> str:
+    """The end of a path says most about it."""
+    is_short = len(function) <= _LABEL_LENGTH
+    return function if is_short else f"\N{HORIZONTAL ELLIPSIS}{function[1 - _LABEL_LENGTH :]}"
+
+
+def _changes_chart(changes: pd.DataFrame, title: str, subject: str) -> Chart:
+    labels = [f"{place}. {_brief(name)}" for place, name in enumerate(changes["function"], 1)]
+    table = changes[["function"]].assign(label=labels, millions=changes["change"] / 1e6)
+    bars = (
+        alt.Chart()
+        .mark_bar()
+        .encode(
+            y=alt.Y("label:N", sort=labels, title=None),
+            x=alt.X("millions:Q", title=f"million instructions, {subject}"),
+            color=alt.when("datum.millions > 0")
+            .then(alt.value(PALETTE[1]))
+            .otherwise(alt.value(PALETTE[0])),
+            tooltip=["function:N", alt.Tooltip("millions:Q", format="+.1f")],
+        )
+    )
+    return finish([bars], table, title=title, subtitle=[], width=380, height=alt.Step(20))

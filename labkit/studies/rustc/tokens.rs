@@ -1,0 +1,26 @@
+//! Two ways for a procedural macro to gather a number of tokens. Both expand to nothing.
+extern crate proc_macro;
+
+use proc_macro::{Ident, Span, TokenStream, TokenTree};
+
+fn tokens(count: TokenStream) -> impl Iterator<Item = TokenTree> {
+    let count: usize = count.to_string().trim().parse().expect("a number of tokens");
+    (0..count).map(|_| Ident::new("token", Span::call_site()).into())
+}
+
+/// One at a time, which is what the study found to be quadratic.
+#[proc_macro]
+pub fn append(count: TokenStream) -> TokenStream {
+    let mut stream = TokenStream::new();
+    for token in tokens(count) {
+        stream.extend(Some(token));
+    }
+    TokenStream::new()
+}
+
+/// All at once.
+#[proc_macro]
+pub fn collect(count: TokenStream) -> TokenStream {
+    drop(tokens(count).collect::<TokenStream>());
+    TokenStream::new()
+}
