@@ -97,9 +97,14 @@ class Run:
 
     @property
     def background_cores(self) -> float:
-        """Cores that other work kept busy during the trials; NaN if those were too brief."""
-        took_s = sum(trial.took_s for trial in self._trials)
-        others_s = sum(trial.other_cpu_s for trial in self._trials)
+        """Cores that other work kept busy during the trials; NaN if those were too brief.
+
+        Trials that only count are left out, since no load changes a count.
+        """
+        exact = {name for name, metric in self.manifest.metrics.items() if metric.exact}
+        timed = [each for each in self._trials if not each.values or each.values.keys() - exact]
+        took_s = sum(trial.took_s for trial in timed)
+        others_s = sum(trial.other_cpu_s for trial in timed)
         return max(others_s / took_s, 0) if took_s >= _SHORTEST_LOAD_SAMPLE_S else math.nan
 
     def require_no_failures(self) -> None:

@@ -64,7 +64,8 @@ def schedule(experiment: Experiment, seed: int) -> Iterator[Step]:
     for round_ in range(1, experiment.rounds + 1):
         order = random.Random(f"{seed} {round_}")
         due = [each for each in experiment.benchmarks if round_ <= (each.rounds or round_)]
-        for benchmark in order.sample(due, len(due)):
+        # Counts go first, so that they do not stretch the first round of timings.
+        for benchmark in sorted(order.sample(due, len(due)), key=lambda each: each.warms_up):
             for variant in order.sample(benchmark.variants, len(benchmark.variants)):
                 yield Step(benchmark, variant, round_)
 

@@ -145,7 +145,7 @@ def machine(run: Run) -> Table:
             (found.name, found.state + (f" ({found.advice})" if found.advice else ""))
             for found in manifest.conditions
         ),
-        ("other work during the trials", _background(run)),
+        ("other work during the timings", _background(run)),
         *manifest.toolchains.items(),
         ("warm-up", f"{counted(manifest.warmups, 'trial')} of each timed variant, discarded"),
         *((f"parameter {name}", _plain(value)) for name, value in manifest.parameters.items()),

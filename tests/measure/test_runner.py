@@ -49,6 +49,26 @@ def test_every_round_has_every_variant_once_in_an_order_that_the_seed_decides():
     assert {name for _, name in order(1)[::3]} == {"a", "b", "c"}
 
 
+def test_counts_come_before_the_first_timings():
+    timed = [Benchmark(f"timed {each}", [Variant("a", None)]) for each in range(9)]
+    counted = Benchmark("counted", [Variant("a", None)], rounds=1, warms_up=False)
+    experiment = Experiment([*timed, counted], {}, 2)
+    assert {next(schedule(experiment, seed)).benchmark.name for seed in range(9)} == {"counted"}
+
+
+def test_load_during_a_count_is_not_held_against_the_timings(tmp_path):
+    experiment = experiment_of(1, timed=constant(1), counted=lambda _: Observation({"calls": 5}))
+    metrics = {**experiment.metrics, "calls": Metric("count", exact=True)}
+    measure(tmp_path, dataclasses.replace(experiment, metrics=metrics))
+    log = tmp_path / "trials.jsonl"
+    trials = [
+        trial | {"took_s": 100, "other_cpu_s": 10 if trial["variant"] == "timed" else 100}
+        for trial in map(json.loads, log.read_text("utf-8").splitlines())
+    ]
+    log.write_text("".join(f"{json.dumps(trial)}\n" for trial in trials), "utf-8")
+    assert Run(tmp_path).background_cores == pytest.approx(0.1)
+
+
 def test_warm_up_runs_first_and_is_discarded(tmp_path):
     rounds = []
 

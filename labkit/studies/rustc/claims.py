@@ -34,7 +34,6 @@ _EXPONENT_MARGIN = 0.25
 
 _WITH_CONTROL = {"65750": DOCS, "66408": OBLIGATIONS, "65198": APPEND}
 _UNTESTABLE = {
-    "65260": "it changed the same function as #65480, so two releases cannot tell them apart",
     "66013": "no release was built as a parallel compiler",
     "": "the gain is in LLVM's work, and these crates are only checked",
 }
@@ -93,21 +92,29 @@ def _row_claim(run: Run, row: Mapping[Any, str]) -> Claim:
     if not measured.rounds:
         return not_testable(statement, "this run did not count that crate", published)
     return _supported(
-        statement, published, measured, f"instructions that {topic} add to the control"
+        statement, published, measured, f"instructions for {topic!r} beyond its control"
     )
 
 
+def _amounts(run: Run, key: str, counted: str) -> list[float]:
+    """Before and after. NaN where that profile was not taken."""
+    found = run.series("traces").reindex(columns=["pull_requests", "counted", "variant", "amount"])
+    found = found[(found["pull_requests"] == f"#{key}") & (found["counted"] == counted)]
+    return list(found.set_index("variant")["amount"].reindex(BRACKET).astype(float))
+
+
 def _traced_claim(run: Run, statement: str, published: float, key: str, trace: Trace) -> Claim:
-    found = run.series("traces").reindex(columns=["pull_requests", "variant", "amount"])
-    amounts = found[found["pull_requests"] == f"#{key}"].set_index("variant")["amount"]
-    before, after = amounts.reindex(BRACKET).astype(float)
+    before, after = _amounts(run, key, trace.column)
     if math.isnan(before + after):
         return not_testable(statement, f"this run has no profile to show {trace.words}", published)
+    if not (before and (after or _amounts(run, key, "instructions")[1] > 0)):
+        reason = f"a profile of {BRACKET[bool(before)]} does not name the function that it changed"
+        return not_testable(statement, f"{reason}, as after inlining", published)
     total = median(gross(run, trace.crate, BRACKET[0], _TOTALS[trace.column]))
     if before < _FAINTEST_TRACE * total:
         return not_testable(statement, f"our crates have too few {trace.words}", published)
     ratio = after / before
-    evidence = f"{trace.words}, which were {before / total:.2%} of all for the crate {trace.crate}"
+    evidence = f"{trace.words}, {before / total:.2%} of the total for {trace.crate!r}"
     return _supported(
         statement, published, Comparison(ratio, ratio, ratio, 1, exact=True), evidence
     )

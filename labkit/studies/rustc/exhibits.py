@@ -21,7 +21,7 @@ from labkit.studies.rustc.costs import (
     net,
     net_ratio,
 )
-from labkit.studies.rustc.crates import EMPTY, OWN, TOPICS
+from labkit.studies.rustc.crates import APPEND, EMPTY, OWN, TOPICS
 from labkit.units import MISSING, format_number, format_quantity
 
 NOT_RUN = Prose(["Not measured in this run."])
@@ -56,7 +56,10 @@ def costs_table(run: Run, metric: str) -> Table | Prose:
     table = [["start-up", *start_up, *[""] * len(others)], *rows]
     frame = pd.DataFrame(table, columns=["crate", *compilers(run), *ratios])
     name = metric.replace("total elapsed", "wall time").capitalize()
-    return Table(frame, f"{name}, net of start-up ({run.origin})") if rows else NOT_RUN
+    tokens = run.manifest.facts["tokens"].get(APPEND)
+    is_shown = APPEND in frame["crate"].tolist()
+    notes = [f"Where no size is given, concatenation is of {tokens:,} tokens."] if is_shown else []
+    return Table(frame, f"{name}, net of start-up ({run.origin})", notes=notes) if rows else NOT_RUN
 
 
 def ratios_chart(run: Run) -> Chart:

@@ -18,9 +18,9 @@ from labkit.studies.rustc.compiling import LINKER, MACRO_SOURCE, VALGRIND, Job
 from labkit.studies.rustc.crates import (
     DOCS,
     EMPTY,
-    OBLIGATIONS,
+    MACRO_ALONE,
     OWN,
-    TABLE,
+    TOPICS,
     Crate,
     control_of,
     generated_crates,
@@ -56,13 +56,7 @@ SIZES: dict[Scale, Sizes] = {
         400,
         (1000, 2000, 4000, 8000, 16000),
         10,
-        under_dhat=(
-            EMPTY,
-            DOCS,
-            TABLE,
-            OBLIGATIONS,
-            control_of(DOCS),
-        ),
+        under_dhat=(EMPTY, MACRO_ALONE, *TOPICS, *map(control_of, TOPICS)),
     ),
 }
 

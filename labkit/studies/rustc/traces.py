@@ -33,11 +33,14 @@ TRACES = {
         r"TokenStream as \S*Encodable",
         "instructions in encoding token streams",
     ),
+    "65260": Trace(
+        TABLE, "instructions", r"lub_concrete_regions", "instructions in the call that it skips"
+    ),
     "65480 65425": Trace(
         TABLE,
         "instructions",
-        r"lexical_region_resolve|SmallVec<A>::retain",
-        "instructions in lexical region resolution",
+        r"lexical_region_resolve::resolve|SmallVec<A>::retain",
+        "instructions in the loop over region constraints",
     ),
     "66537": Trace(
         TABLE,
@@ -58,22 +61,27 @@ TRACES = {
         "blocks allocated for match candidates",
     ),
     "65426 65545 65657 65776": Trace(
-        DOCS, "instructions", r"\bsyntax_pos::symbol::", "instructions in the symbol module"
+        control_of(DOCS),
+        "instructions",
+        r"\bsyntax_pos::symbol::",
+        "instructions in the symbol module",
     ),
 }
 
 
 def traced(crate: str, profile: pd.DataFrame) -> pd.DataFrame:
-    """`pull_requests, amount` for each trace that this profile can show."""
+    """`pull_requests, counted, amount` for each of this crate's traces.
+
+    A trace of allocations gets its instructions too: they show whether its functions still exist.
+    """
     names = profile["function" if "function" in profile else "stack"]
     rows = [
-        (key, profile[trace.column][names.str.contains(trace.pattern)].sum())
+        (f"#{key}", column, profile[column][names.str.contains(trace.pattern)].sum())
         for key, trace in TRACES.items()
-        if trace.crate == crate and trace.column in profile
+        for column in sorted({trace.column, "instructions"})
+        if trace.crate == crate and column in profile
     ]
-    return pd.DataFrame(
-        [(f"#{key}", amount) for key, amount in rows], columns=["pull_requests", "amount"]
-    )
+    return pd.DataFrame(rows, columns=["pull_requests", "counted", "amount"])
 
 
 def plain_name(function: str) -> str:

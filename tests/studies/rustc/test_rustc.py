@@ -4,6 +4,7 @@ import pytest
 import labkit
 from labkit import InputError
 from labkit.files import bundled
+from labkit.measure.run import Run
 from labkit.studies import rustc
 from labkit.studies.rustc.costs import function_changes, growth_exponent, net_ratio
 from labkit.studies.rustc.crates import APPEND, MACRO_ALONE, control_of
@@ -49,6 +50,17 @@ def test_every_published_row_has_a_verdict_and_none_is_called_reproduced(run):
     assert len({claim.statement for claim in found}) == rows == 15
     assert all(claim.note for claim in found)
     assert [claim.verdict for claim in found if claim.measured] == ["same direction"]
+
+
+@pytest.mark.parametrize(
+    ("pull_request", "verdict"), [("#65463", "not testable"), ("#66540", "same direction")]
+)
+def test_no_allocations_are_evidence_only_if_the_function_is_still_there(pull_request, verdict):
+    recorded = Run(bundled("data") / "recorded/rustc")
+    traces = recorded.series("traces").query("pull_requests == @pull_request and variant == @NEW")
+    assert traces.query("counted != 'instructions'")["amount"].tolist() == [0]
+    claims = rustc.STUDY.claims(recorded)
+    assert [each.verdict for each in claims if each.statement.startswith(pull_request)] == [verdict]
 
 
 @pytest.mark.parametrize("power", [1, 2])
