@@ -46,19 +46,21 @@ _V8_CALLS = 30_000
 
 @dataclass(frozen=True)
 class Sizes:
-    """A whole program has far more code to compile, so its times are this many times longer."""
+    """`lengths` carry no verdict, and have `sweep_rounds`. A whole program has far more code to
+    compile, so its times are `program_factor` times longer."""
 
     lengths: tuple[int, ...]
     warm_up_ms: int
     measure_ms: int
     rounds: int
+    sweep_rounds: int
     program_factor: int = 4
 
 
 SIZES: dict[Scale, Sizes] = {
-    "smoke": Sizes((), 2, 2, rounds=1),
-    "quick": Sizes((10, 100_000), 80, 100, rounds=4),
-    "paper": Sizes((10, 100, 100_000), 150, 200, rounds=6),
+    "smoke": Sizes((), 2, 2, rounds=1, sweep_rounds=1),
+    "quick": Sizes((10,), 80, 100, rounds=4, sweep_rounds=3),
+    "paper": Sizes((10, 100_000), 150, 200, rounds=6, sweep_rounds=4),
 }
 
 
@@ -154,9 +156,9 @@ def _study_benchmarks(
     sizes = SIZES[settings.scale]
     for name in LIST_BENCHMARKS:
         for length in sorted({JUDGED_LENGTH, *(settings.lengths or sizes.lengths)}):
-            yield timed(
-                name, engine, programs, list_job(name, length, settings.seed, sizes), length
-            )
+            job = list_job(name, length, settings.seed, sizes)
+            rounds = None if length == JUDGED_LENGTH or settings.rounds else sizes.sweep_rounds
+            yield replace(timed(name, engine, programs, job, length), rounds=rounds)
     yield timed(REAL_PROGRAM, engine, programs, real_job(settings.seed, sizes))
     for function, (source, name) in V8_FUNCTIONS.items() if engine.browser == "Chrome" else ():
         job = replace(list_job(name, JUDGED_LENGTH, settings.seed, sizes), calls=_V8_CALLS)

@@ -29,8 +29,8 @@ class Sizes:
 
 SIZES: dict[Scale, Sizes] = {
     "smoke": Sizes(20_000, 1_000, 1_000, 1_000, 8, "-O0", ghc_rounds=1, rounds=1),
-    "quick": Sizes(200_000, 15_000, 15_000, 30_000, 8, "-O0", ghc_rounds=3, rounds=5),
-    "paper": Sizes(1_500_000, 100_000, 80_000, 150_000, 20, "-O", ghc_rounds=4, rounds=6),
+    "quick": Sizes(100_000, 10_000, 8_000, 20_000, 8, "-O0", ghc_rounds=3, rounds=4),
+    "paper": Sizes(500_000, 40_000, 30_000, 60_000, 10, "-O", ghc_rounds=3, rounds=5),
 }
 
 

@@ -49,7 +49,7 @@ class Sizes:
 
 SIZES: dict[Scale, Sizes] = {
     "smoke": Sizes(50, 50, 20, (500,), 1, (EMPTY, DOCS, control_of(DOCS)), under_dhat=()),
-    "quick": Sizes(500, 1000, 400, (1000, 2000, 4000, 8000), 5),
+    "quick": Sizes(500, 600, 300, (2000, 4000, 8000), 4),
     "paper": Sizes(
         500,
         2000,
@@ -133,8 +133,6 @@ def experiment(settings: RustcSettings) -> Experiment:
 
 
 def _own_crate(settings: RustcSettings) -> Path | None:
-    if len(settings.chosen_compilers) < 2:
-        raise InputError("Name two different compilers at least, as '[1.38.0, 1.41.0]'.")
     if settings.crate is None:
         if settings.rustc_flags:
             raise InputError("rustc_flags are for your own crate. Set crate too, or drop them.")

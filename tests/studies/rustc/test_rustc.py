@@ -109,7 +109,7 @@ def test_your_own_crate_with_your_own_compiler(tmp_path, contents):
     [
         ({"compilers": ["1.38.0", "1.39.0"]}, "neither the path of a rustc nor a pinned version"),
         ({"compilers": ["1.38.0", "false"]}, "as rustc does"),
-        ({"compilers": ["1.38.0", "1.38.0"]}, "two different compilers"),
+        ({"compilers": ["1.38.0", "1.38.0"]}, "at least 2 items"),
         ({"crate": "Cargo.toml"}, "not a Rust file"),
         ({"rustc_flags": "-O"}, "Set crate too"),
     ],
