@@ -37,7 +37,7 @@ def _provenance(run: Run) -> str:
         parts.append("Smoke scale only shows that everything runs; draw no conclusion from it.")
     if run.background_cores > BUSY_CORES:
         parts.append(
-            f"The machine was not idle: other work kept {run.background_cores:.1f} cores busy."
+            f"Other work, on the machine or its host, kept {run.background_cores:.1f} cores busy."
         )
     if len(run.failures):
         parts.append(f"{counted(len(run.failures), 'trial')} failed and entered no statistic.")
