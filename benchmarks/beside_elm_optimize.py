@@ -30,7 +30,7 @@ from labkit.studies.elm.experiment import (
 from labkit.toolchains.install import install
 
 PEER = "elm-optimize-level-2"
-ROUNDS = 5
+ROUNDS = 15
 REWRITE = "import sys; from labkit.studies.elm import rewrite; rewrite(*sys.argv[1:])"
 
 
