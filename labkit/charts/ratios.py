@@ -34,7 +34,13 @@ def ratio_chart(
     ends = [*points, *table["low"].dropna(), *table["high"].dropna()]
     low, high = max(min(ends), min(points) / 2) / 1.05, min(max(ends), max(points) * 2) * 1.05
     scale = alt.Scale(type="log", domain=[low, high], nice=False, clamp=True)
-    axis = alt.Axis(values=_ticks(low, high), format="~g", labelOverlap="greedy", labelFlush=False)
+    axis = alt.Axis(
+        values=_ticks(low, high),
+        format="~g",
+        labelOverlap="greedy",
+        labelSeparation=5,
+        labelFlush=False,
+    )
 
     series = in_order(table, color)
     colors = alt.Color(f"{color}:N", scale=alt.Scale(domain=series))
@@ -73,7 +79,7 @@ def ratio_chart(
 
 
 def _ticks(low: float, high: float) -> list[float]:
-    """The finest of a few round ladders that puts at most nine ticks between the ends."""
+    """The finest of a few round ladders whose labels have room, so that none is dropped."""
     ladders: list[Sequence[float]] = [
         [*np.arange(1, 2, 0.02), *np.arange(2, 10, 0.2)],
         [1, 1.05, 1.1, 1.15, 1.2, 1.3, 1.4, 1.5, 2, 3, 4, 5, 6, 7, 7.5, 8, 8.5, 9, 9.5],
@@ -87,6 +93,6 @@ def _ticks(low: float, high: float) -> list[float]:
     for ladder in ladders:
         ticks = [float(f"{step * 10.0**power:.3g}") for power in powers for step in ladder]
         ticks = [tick for tick in ticks if low <= tick <= high]
-        if len(ticks) <= 9:
+        if len(ticks) <= 9 and all(np.diff(np.log(ticks)) >= math.log(high / low) / 12):
             break
     return ticks

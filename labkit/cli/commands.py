@@ -109,7 +109,9 @@ def doctor_command(_: Namespace) -> int:
 
 def _warn_of_load(run: Run) -> None:
     if run.background_cores > BUSY_CORES:
-        busy = f"Other work, on this machine or its host, kept {run.background_cores:.1f} cores busy"
+        busy = (
+            f"Other work, on this machine or its host, kept {run.background_cores:.1f} cores busy"
+        )
         print(f"{busy} during the timings. `labkit doctor` shows the load.", file=sys.stderr)
 
 

@@ -6,18 +6,18 @@ from labkit.charts.bands import bands_chart
 from labkit.charts.heap import heap_chart
 from labkit.charts.ratios import ratio_chart
 from labkit.charts.text import Prose
-from labkit.charts.theme import Chart
+from labkit.charts.theme import Chart, with_last
 from labkit.charts.trials import sweep_chart
 from labkit.measure.run import Run
 from labkit.studies.interning.experiment import SHARE, TIMINGS
 from labkit.studies.interning.savings import LIVE, METRIC_WORDS, programs_of, savings, workloads_of
 from labkit.studies.interning.tables import NOT_RUN
-from labkit.studies.interning.wrapper import POLICIES
+from labkit.studies.interning.wrapper import CONTROL, POLICIES, STOCK
 
 
 def _comparisons(run: Run, part: str, metric: str) -> pd.DataFrame:
     table = run.comparisons
-    return table[(table["part"] == part) & (table["metric"] == metric)]
+    return with_last(table[(table["part"] == part) & (table["metric"] == metric)], CONTROL)
 
 
 def variants_chart(run: Run, metric: str, runtime: str | None = None) -> Chart | Prose:
@@ -42,9 +42,10 @@ def variants_chart(run: Run, metric: str, runtime: str | None = None) -> Chart |
 
 
 def heap_graphs(run: Run) -> list[Chart | Prose]:
+    heaps = with_last(run.series("heap"), CONTROL, STOCK)
     charts: list[Chart | Prose] = [
         heap_chart(log, column="compiler", title=f"Live heap: {workload} ({run.origin})")
-        for workload, log in run.series("heap").groupby("workload", sort=False)
+        for workload, log in heaps.groupby("workload", sort=False)
     ]
     return charts or [NOT_RUN]
 

@@ -5,7 +5,7 @@ import pandas as pd
 from labkit.charts.heap import heap_chart
 from labkit.charts.ratios import ratio_chart
 from labkit.charts.text import Prose
-from labkit.charts.theme import Chart
+from labkit.charts.theme import Chart, with_last
 from labkit.haskell.module_graph import ModuleGraph
 from labkit.measure.run import Run
 from labkit.studies.recompilation.claims import LOAD, sets_of, variants_of
@@ -19,9 +19,7 @@ def heap_graphs(run: Run) -> list[Chart]:
     heaps = run.series("heap")
     charts = []
     for benchmark in sets_of(run):
-        heap = heaps[heaps["benchmark"] == benchmark]
-        # With the baseline last, the others keep their colours in the charts that lack it.
-        heap = heap.sort_values("variant", key=lambda names: names == "baseline", kind="stable")
+        heap = with_last(heaps[heaps["benchmark"] == benchmark], variants_of(run)[benchmark][0])
         ends = [
             (strategy, run.values(benchmark, strategy, LOAD)[1])
             for strategy in heap["variant"].unique()

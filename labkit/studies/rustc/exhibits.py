@@ -59,6 +59,8 @@ def costs_table(run: Run, metric: str) -> Table | Prose:
     tokens = run.manifest.facts["tokens"].get(APPEND)
     is_shown = APPEND in frame["crate"].tolist()
     notes = [f"Where no size is given, concatenation is of {tokens:,} tokens."] if is_shown else []
+    if metric == "total elapsed" and frame[ratios].eq(MISSING).any(axis=None):
+        notes.append("No ratio is given where, in some round, start-up took as long as the crate.")
     return Table(frame, f"{name}, net of start-up ({run.origin})", notes=notes) if rows else NOT_RUN
 
 

@@ -63,6 +63,12 @@ def test_no_allocations_are_evidence_only_if_the_function_is_still_there(pull_re
     assert [each.verdict for each in claims if each.statement.startswith(pull_request)] == [verdict]
 
 
+def test_a_missing_ratio_of_wall_times_is_explained():
+    recorded = Run(bundled("data") / "recorded/rustc")
+    assert "start-up took as long" in rustc.costs_table(recorded, "total elapsed").notes[-1]
+    assert "start-up took as long" not in rustc.costs_table(recorded, "instructions").notes[-1]
+
+
 @pytest.mark.parametrize("power", [1, 2])
 def test_the_fit_finds_the_power(power):
     sizes = pd.DataFrame({"tokens": [1000, 2000, 8000]})
