@@ -40,6 +40,8 @@ SPECS_AND_NEEDS: dict[str, tuple[list[str], list[str]]] = {
     "nodejs-24.16.0": (["nodejs ==24.16.0"], []),
     "nodejs-12.4.0": (["nodejs ==12.4.0"], []),
     "bun-1.3.11": (["bun ==1.3.11"], []),
+    "cabal-3.14.2.0": (["cabal ==3.14.2.0"], []),
+    "pandoc-3.12.1": (["pandoc ==3.12.1"], []),
     "firefox-140.9.0": (["firefox ==140.9.0esr", "gtk3", "alsa-lib", "dbus"], []),
     **{f"rust-{version}": ([f"rust =={version}"], []) for version in RUST_VERSIONS},
     "ghc-8.10.7": (["ghc ==8.10.7 h4a049f1_0", SYSROOT], []),
@@ -53,6 +55,7 @@ USED_FILES = {
     "valgrind": ["bin/valgrind"],
     "nodejs": ["bin/node"],
     "bun": ["bin/bun"],
+    "cabal": ["bin/cabal"],
     "firefox": [
         "bin/FirefoxApp/firefox*",
         "bin/FirefoxApp/libxul.so",
