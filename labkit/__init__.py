@@ -10,9 +10,11 @@ if TYPE_CHECKING:
     from labkit.workbench import show
     from labkit.workbench.catalog import notebooks
     from labkit.workbench.checkup import doctor
-    from labkit.workbench.commands import compare, run
+    from labkit.workbench.commands import run
     from labkit.workbench.jupyter import lab
     from labkit.workbench.kernel import start
+    from labkit.workbench.logs import read
+    from labkit.workbench.own_work import compare, tune
     from labkit.workbench.panels import panel
     from labkit.workbench.reproduction import reproduce
 
@@ -26,22 +28,26 @@ __all__ = [
     "lab",
     "notebooks",
     "panel",
+    "read",
     "reproduce",
     "run",
     "show",
     "start",
+    "tune",
 ]
 
 _HOMES = {
     "Run": "measure.run",
-    "compare": "workbench.commands",
+    "compare": "workbench.own_work",
     "doctor": "workbench.checkup",
     "lab": "workbench.jupyter",
     "notebooks": "workbench.catalog",
     "panel": "workbench.panels",
+    "read": "workbench.logs",
     "reproduce": "workbench.reproduction",
     "run": "workbench.commands",
     "start": "workbench.kernel",
+    "tune": "workbench.own_work",
 }
 
 

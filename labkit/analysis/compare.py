@@ -1,9 +1,5 @@
 """Compare any commands with the first of them."""
 
-import os
-import re
-import shlex
-import shutil
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -11,12 +7,12 @@ from typing import Annotated
 import pandas as pd
 from pydantic import Field
 
+from labkit.analysis.command_lines import digest_of, files_named, split_command
 from labkit.charts.ratios import ratio_chart
 from labkit.charts.text import Table
 from labkit.charts.theme import Chart
 from labkit.charts.trials import trials_chart
-from labkit.errors import InputError
-from labkit.files import file_sha256, hide_home
+from labkit.files import hide_home
 from labkit.measure.experiment import (
     PROCESS_METRICS,
     Bench,
@@ -38,8 +34,6 @@ __all__ = ["STUDY", "elapsed_chart", "ratios_chart", "summary_table"]
 MOST_COMMANDS = 100
 
 _BENCHMARK = "commands"
-_QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", re.S)
-_SHELL_OPERATOR = re.compile(r"[|&;<>]+")
 _MEDIANS = {"elapsed_s": "total elapsed", "cpu_s": "total cpu", "peak_rss_bytes": "peak RSS"}
 
 
@@ -51,45 +45,16 @@ class CompareSettings(Settings):
     same_output: bool = False
 
 
-def split_command(command: str) -> list[str]:
-    """The words of `command`, or a refusal where it would need a shell or cannot start."""
-    try:
-        words = shlex.split(command)
-    except ValueError as error:
-        raise InputError(f"Cannot split {command!r} into words: {str(error).lower()}.") from None
-    if not words or "\0" in command:
-        raise InputError(f"{command!r} is not a command. Give each as one quoted argument.")
-    if operator := _SHELL_OPERATOR.search(_QUOTED.sub(" ", command)):
-        raise InputError(
-            f"Commands run without a shell, so {operator[0]!r} would be a plain argument. "
-            f"Write: sh -c {shlex.quote(command)}"
-        )
-    words = [os.path.expanduser(word) if word.startswith("~/") else word for word in words]
-    if shutil.which(words[0]) is None:
-        if "=" in words[0]:
-            raise InputError(
-                f"Commands run without a shell. To set a variable, write: env {command}"
-            )
-        advice = "Make it executable, and write ./ before a program in this folder."
-        advice = advice if os.path.isfile(words[0]) else "Check its name and the PATH."
-        raise InputError(f"Cannot run {words[0]!r}. {advice}")
-    return words
-
-
 def experiment(settings: CompareSettings) -> Experiment:
     variants: list[Variant] = []
-    watched = {}
+    watched: dict[str, Path] = {}
     for number, command in enumerate(settings.commands, start=1):
         words = split_command(command)
         # A command against itself is a fair test of the machine, so it needs a name of its own.
         name = hide_home(command)
         name += f" (#{number})" if any(name == earlier.name for earlier in variants) else ""
         variants.append(Variant(name, partial(_measure, words, settings.same_output)))
-        watched[f"the program {words[0]}"] = Path(str(shutil.which(words[0]))).absolute()
-        for word in words[1:]:
-            for path in (word, word.partition("=")[2]):
-                if os.path.isfile(path):
-                    watched[f"the file {path}"] = Path(path).absolute()
+        watched |= files_named(words)
     return Experiment(
         benchmarks=[Benchmark(_BENCHMARK, variants)],
         metrics=PROCESS_METRICS,
@@ -105,7 +70,7 @@ def _measure(words: list[str], same_output: bool, bench: Bench) -> Observation:
     output = bench.raw / "stdout"
     try:
         usage = bench.run(words, stdout=output)
-        answer = f"{output.stat().st_size} bytes, sha256 {file_sha256(output)[:16]}"
+        answer = digest_of(output)
     finally:
         output.unlink(missing_ok=True)
     return Observation(process_values(usage), answer)

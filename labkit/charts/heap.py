@@ -8,6 +8,8 @@ from labkit.charts.thinning import thin_each
 
 HEAP_COLUMNS = ["total_elapsed_s", "live_bytes", "major"]
 
+_EXACT_AT_MAJORS = "Marks are major collections, and exact. The line between is an upper bound."
+
 
 def thin_heap(log: pd.DataFrame, most_rows: int, by: list[str] | None = None) -> pd.DataFrame:
     """Major collections are thinned apart from the others, so that the exact peak survives too."""
@@ -16,7 +18,12 @@ def thin_heap(log: pd.DataFrame, most_rows: int, by: list[str] | None = None) ->
 
 
 def heap_chart(
-    log: pd.DataFrame, *, title: str, column: str | None = None, rules: pd.DataFrame | None = None
+    log: pd.DataFrame,
+    *,
+    title: str,
+    subtitle: str = _EXACT_AT_MAJORS,
+    column: str | None = None,
+    rules: pd.DataFrame | None = None,
 ) -> Chart:
     """A line per `variant` of a GC log. `rules` has a `variant` and a `total_elapsed_s` to mark."""
     keys = ["variant", column] if column else ["variant"]
@@ -53,8 +60,7 @@ def heap_chart(
     ]
     if rules is not None:
         layers.append(base.mark_rule(strokeDash=[5, 4]).transform_filter("datum.rule"))
-    subtitle = ["Marks are major collections, and exact. The line between them is an upper bound."]
     width = 360 if column else 720
     return finish(
-        layers, table, title=title, subtitle=subtitle, width=width, height=230, column=column
+        layers, table, title=title, subtitle=[subtitle], width=width, height=230, column=column
     )

@@ -61,20 +61,25 @@ class Prose:
 
 def plain_table(frame: pd.DataFrame) -> str:
     """For a terminal: left-aligned columns, and nothing cut."""
-    rows = [list(map(str, frame.columns)), *frame.fillna("").astype(str).to_numpy().tolist()]
+    cells = [list(map(str, frame.columns)), *frame.fillna("").astype(str).to_numpy().tolist()]
+    rows = [list(map(printable, row)) for row in cells]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
+def printable(text: str) -> str:
+    """A user's text, less the control characters with which it could steer a terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\N{REPLACEMENT CHARACTER}", text)
+
+
 def _words(text: str) -> str:
-    """Escaped, with no line break allowed inside a flag such as -N4."""
-    return re.sub(
-        r"(?<!\S)-\w{1,12}\b", r'<span style="white-space:nowrap">\g<0></span>', escape(text)
-    )
+    """Escaped, with no line break inside a flag such as -N4, and labkit's commands as code."""
+    html = re.sub(r"`(labkit [^`]{1,80})`", r"<code>\1</code>", escape(text))
+    return re.sub(r"(?<!\S)-\w{1,12}\b", r'<span style="white-space:nowrap">\g<0></span>', html)
 
 
 def _kind(name: str, cells: Iterable[str]) -> str:
-    if name in ("verdict", "stderr"):
+    if name in ("verdict", "stderr", "paste"):
         return name
     is_figure = all(_FIGURE.match(cell) and len(cell) <= _LONGEST_FIGURE for cell in cells)
     return "figure" if is_figure else "text"
@@ -84,7 +89,7 @@ def _cell(tag: str, text: str, kind: str) -> str:
     content = _words(text)
     if tag == "td" and kind == "verdict" and text:
         content = f'<span class="verdict {re.sub("[^a-z]+", "-", text)}">{content}</span>'
-    elif tag == "td" and kind == "stderr":
+    elif tag == "td" and kind in ("stderr", "paste"):
         content = f"<pre>{escape(text)}</pre>"
     align = "right" if kind == "figure" else "left"
     return f'<{tag} class="{kind}-cell" style="text-align:{align}">{content}</{tag}>'

@@ -2,6 +2,7 @@
 
 import io
 import os
+import pkgutil
 import signal
 import sys
 from collections.abc import Sequence
@@ -20,11 +21,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         arguments = parse_arguments(sys.argv[1:] if argv is None else argv)
         sys.modules.setdefault(SLOW_IMPORT, None)  # type: ignore[arg-type]
-        from labkit.cli import commands  # loads pandas, which `--help` should not wait for
-
+        # Loaded only now: `--help` should not wait for pandas, nor `read` for Jupyter.
+        command = pkgutil.resolve_name(f"labkit.cli.{arguments.home}:{arguments.command}_command")
         with explained_os_errors():
             try:
-                status: int = getattr(commands, f"{arguments.command}_command")(arguments)
+                status: int = command(arguments)
                 sys.stdout.flush()
             except BrokenPipeError:  # as in `labkit list | head`
                 os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -54,9 +54,11 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def command(name: str, summary: str) -> argparse.ArgumentParser:
+    def command(name: str, summary: str, home: str = "commands") -> argparse.ArgumentParser:
         description = f"{summary[0].upper()}{summary[1:]}."
-        return commands.add_parser(name, help=summary, description=description, allow_abbrev=False)
+        added = commands.add_parser(name, help=summary, description=description, allow_abbrev=False)
+        added.set_defaults(home=home)
+        return added
 
     reproduce = command("reproduce", "run the studies, and write their reports and an index")
     reproduce.add_argument("names", nargs="*", metavar="NAME", help="a study (default: all)")
@@ -85,20 +87,54 @@ def _parser() -> argparse.ArgumentParser:
     lab.add_argument("--port", type=int, help="the port on 127.0.0.1")
     lab.add_argument("--no-browser", action="store_true", help="only print the address")
 
-    compare = command("compare", "compare commands with the first, in interleaved rounds")
+    _add_read(command("read", "read and diagnose logs and profiles", "reading"))
+    _add_compare(command("compare", "compare commands with the first, in rounds", "own_work"))
+    _add_tune(command("tune", "find the best RTS flags for a Haskell program", "own_work"))
+    command("doctor", "show the machine, its sources of noise, and the toolchains")
+    return parser
+
+
+def _add_read(read: argparse.ArgumentParser) -> None:
+    read.add_argument("files", nargs="+", metavar="FILE", help="- is standard input")
+    _add_json(read)
+    read.add_argument("--out", metavar="DIR", help="also write a report with charts there")
+
+
+def _add_compare(compare: argparse.ArgumentParser) -> None:
     compare.add_argument("first", metavar="CMD", help="the baseline, quoted; run without a shell")
     compare.add_argument("others", nargs="+", metavar="CMD", help="what to compare with it")
     compare.add_argument("--rounds", type=int, default=10, metavar="N", help="default: 10")
     compare.add_argument(
         "--same-output", action="store_true", help="fail a command whose standard output differs"
     )
-    compare.add_argument("--time-limit", type=float, metavar="SECONDS", help="for each trial")
-    compare.add_argument("--seed", type=int, default=1, metavar="N", help="of the order in rounds")
-    compare.add_argument("--json", action="store_true", help="print JSON, and nothing else")
-    _add_out(compare)
+    _add_measuring(compare)
 
-    command("doctor", "show the machine, its sources of noise, and the toolchains")
-    return parser
+
+def _add_tune(tune: argparse.ArgumentParser) -> None:
+    tune.usage = "labkit tune [OPTION]... -- CMD..."
+    add = tune.add_argument
+    add("words", nargs="+", metavar="CMD", help="run without a shell; {} marks where flags go")
+    add("--goal", choices=["wall", "cpu", "pause"], default="wall", help="default: wall")
+    add("--memory-cap", metavar="SIZE", help="the most peak RSS to accept, such as 500m or 2g")
+    add("--budget", type=float, default=600, metavar="SECONDS", help="for all runs (default: 600)")
+    add("--runs", type=int, default=45, metavar="N", help="before the confirmation (default: 45)")
+    add("--stdin", metavar="FILE", help="give this to every run as its standard input")
+    add("--reset", metavar="CMD", help="run this, untimed, before every run")
+    add("--output", action="append", default=[], metavar="FILE", help="compare this file too")
+    add("--any-output", action="store_true", help="check only the exit status")
+    add("--ghcrts", action="store_true", help="pass flags in GHCRTS, which children inherit")
+    _add_measuring(tune)
+
+
+def _add_measuring(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--time-limit", type=float, metavar="SECONDS", help="for each trial")
+    parser.add_argument("--seed", type=int, default=1, metavar="N", help="of the order in rounds")
+    _add_json(parser)
+    _add_out(parser)
+
+
+def _add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON, and nothing else")
 
 
 def _add_scale(parser: argparse.ArgumentParser) -> None:

@@ -9,15 +9,12 @@ from pathlib import Path
 import pandas as pd
 
 import labkit
-from labkit.analysis.compare import summary_table
 from labkit.charts.text import plain_table
+from labkit.cli.conclusion import conclude
 from labkit.cli.parameter_files import read_parameters
 from labkit.errors import InputError
-from labkit.measure.machine import BUSY_CORES
-from labkit.measure.run import Run
-from labkit.measure.run_folder import CLAIMS, REPORT
+from labkit.measure.run_folder import CLAIMS
 from labkit.units import format_number, format_ratio
-from labkit.workbench.commands import draw
 from labkit.workbench.index import INDEX
 from labkit.workbench.jupyter import DEFAULT_FOLDER, prepare_lab
 
@@ -50,10 +47,7 @@ def run_command(arguments: Namespace) -> int:
     run = labkit.run(arguments.notebook, parameters, scale=arguments.scale, out=arguments.out)
     if (run.folder / CLAIMS).exists():
         _print_claims(run.manifest.notebook, run.claims)
-    _warn_of_load(run)
-    print(f"Report: {run.folder / REPORT}")
-    run.require_no_failures()
-    return 0
+    return conclude(run)
 
 
 def list_command(_: Namespace) -> int:
@@ -72,47 +66,11 @@ def lab_command(arguments: Namespace) -> int:
     os.execve(argv[0], argv, environment)  # so that signals and the terminal reach Jupyter itself
 
 
-def compare_command(arguments: Namespace) -> int:
-    table = labkit.compare(
-        [arguments.first, *arguments.others],
-        rounds=arguments.rounds,
-        same_output=arguments.same_output,
-        time_limit_s=arguments.time_limit,
-        seed=arguments.seed,
-        out=arguments.out,
-        report=False,  # drawn below, so that the figures need not wait for it
-    )
-    run = Run(table.attrs["folder"], just_measured=True)
-    if arguments.json:
-        table = table.drop(columns="failed")
-        table["peak_rss_bytes"] = table["peak_rss_bytes"].round().astype("Int64")
-        first, *others = json.loads(table.to_json(orient="records", double_precision=15))
-        for key in ("ratio", "low", "high", "verdict"):
-            del first[key]
-        print(json.dumps([first, *others], indent=1))
-    else:
-        print(summary_table(run))
-    sys.stdout.flush()
-    _warn_of_load(run)
-    draw(run)
-    print(f"Report: {run.folder / REPORT}", file=sys.stderr if arguments.json else sys.stdout)
-    run.require_no_failures()
-    return 0
-
-
 def doctor_command(_: Namespace) -> int:
     for section, rows in labkit.doctor().groupby("section", sort=False):
         shown = rows.iloc[:, 1:] if rows["advice"].any() else rows.iloc[:, 1:-1]
         _print_section(str(section).capitalize(), shown, header=False)
     return 0
-
-
-def _warn_of_load(run: Run) -> None:
-    if run.background_cores > BUSY_CORES:
-        busy = (
-            f"Other work, on this machine or its host, kept {run.background_cores:.1f} cores busy"
-        )
-        print(f"{busy} during the timings. `labkit doctor` shows the load.", file=sys.stderr)
 
 
 def _print_section(heading: str, table: pd.DataFrame, *, header: bool = True) -> None:

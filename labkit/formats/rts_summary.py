@@ -1,32 +1,144 @@
 """The summary that `+RTS -s` prints, and that ends a `+RTS -S` log."""
 
 import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
-_NUMBER = r"([\d,]+)"
-_SECONDS = r"(-?\d+\.\d+)s"
-_LINES = {
-    "allocated_bytes": rf"{_NUMBER} bytes allocated in the heap",
-    "copied_bytes": rf"{_NUMBER} bytes copied during GC",
-    "max_residency_bytes": rf"{_NUMBER} bytes maximum residency",
-    "residency_samples": r".*maximum residency \((\d+) sample",
-    "max_slop_bytes": rf"{_NUMBER} bytes maximum slop",
-    "memory_in_use_bytes": r"(\d+) Mi?B total memory in use",
-    "work_balance_pct": r"Parallel GC work balance: *(\d+\.\d+)%",
+import pandas as pd
+
+# No pattern is anchored, since a log may put anything before a line. None starts inside a number.
+_COUNT = r"(?<![\d,.])([1-9]\d{0,2}(?:,\d{3}){1,7}|[1-9]\d{0,20}|0)"
+_DECIMAL = r"(-?\d{1,12}\.\d{1,9})"
+_SECONDS = rf" *{_DECIMAL}s"
+_GENERATION = r"\bGen(?:eration)? *(\d{1,2}):? *"
+
+
+def _phase(label: str, name: str) -> tuple[str, tuple[str, ...]]:
+    pattern = rf"{label} +time{_SECONDS} *\({_SECONDS} elapsed\)"
+    return pattern, (f"{name}_cpu_s", f"{name}_elapsed_s")
+
+
+_GENERATION_COLUMNS = ("generation", "collections", "parallel", "cpu_s", "elapsed_s", "max_pause_s")
+# In the order in which they are printed, each with the names of its figures.
+_LINES = [
+    (re.compile(pattern), names)
+    for pattern, names in (
+        (rf"{_COUNT} bytes allocated in the heap", ("allocated_bytes",)),
+        (rf"{_COUNT} bytes copied during GC(?! \(not)", ("copied_bytes",)),
+        (rf"{_COUNT} bytes copied during GC \(not scavenged\)", ("unscavenged_bytes",)),
+        (
+            rf"{_COUNT} bytes maximum residency(?: \((\d{{1,12}}) sample)?",
+            ("max_residency_bytes", "residency_samples"),
+        ),
+        (rf"{_COUNT} bytes maximum slop", ("max_slop_bytes",)),
+        (rf"{_COUNT} Mi?[Bb] total memory in use", ("memory_in_use_mib",)),
+        (
+            rf"{_GENERATION}(\d{{1,12}}) coll(?:ection)?s, *(\d{{1,12}}) par(?:allel,)?"
+            rf"{_SECONDS},?{_SECONDS}(?: elapsed| *-?[\d.]{{1,20}}s{_SECONDS})",
+            _GENERATION_COLUMNS,
+        ),
+        (
+            rf"\d syncs,{_SECONDS} *-?[\d.]{{1,20}}s{_SECONDS}",
+            ("sync_elapsed_s", "max_sync_pause_s"),
+        ),
+        (rf"Parallel GC work balance: *{_DECIMAL}%", ("work_balance_pct",)),
+        (
+            rf"Parallel GC work balance: *{_DECIMAL} \([\d /]{{1,50}}, ideal (\d{{1,5}})\)",
+            ("work_balance_ratio", "capabilities"),
+        ),
+        (r"TASKS: .{1,100} using -N(\d{1,5})\)", ("capabilities",)),
+        (r"SPARKS: *\d{1,15} *\((\d{1,15}) converted", ("sparks_converted",)),
+        _phase("INIT", "init"),
+        _phase("MUT", "mut"),
+        _phase("(?<!CONC )(?<!%)GC", "gc"),
+        _phase("CONC GC", "concurrent_gc"),
+        _phase("RP", "retainer_profiling"),
+        _phase("PROF", "heap_profiling"),
+        _phase("EXIT", "exit"),
+        _phase("Total", "total"),
+        (rf"%GC +time *{_DECIMAL}%", ("stated_gc_pct",)),
+    )
+]
+_MAY_BE_OURS = re.compile(r"bytes|memory|coll|syncs|balance|TASKS|SPARKS|time")
+_ALWAYS_PRINTED = {
+    "allocated_bytes": "bytes allocated",
+    "copied_bytes": "bytes copied",
+    "mut_cpu_s": "MUT time",
+    "gc_cpu_s": "GC time",
+    "total_cpu_s": "Total time",
 }
-_PHASES = {"INIT": "init", "MUT": "mut", "GC": "gc", "EXIT": "exit", "Total": "total"}
+
+
+@dataclass(frozen=True, order=True)
+class SummaryLine:
+    """`place` rises through one summary, so a line that does not raise it starts another."""
+
+    place: tuple[int, float]
+    values: dict[str, float] = field(compare=False)
+
+
+def summary_line(line: str) -> SummaryLine | None:
+    if not _MAY_BE_OURS.search(line):
+        return None
+    line = " ".join(line.split())
+    for rank, (pattern, names) in enumerate(_LINES):
+        if found := pattern.search(line):
+            stated = zip(names, found.groups(), strict=True)
+            values = {name: as_number(text) for name, text in stated if text is not None}
+            return SummaryLine((rank, values.get("generation", 0)), values)
+    return None
+
+
+def as_number(text: str) -> float:
+    return float(text) if "." in text else int(text.replace(",", ""))
+
+
+def summary_figures(lines: Sequence[SummaryLine]) -> dict[str, float]:
+    figures = {
+        name: value
+        for line in lines
+        if "generation" not in line.values
+        for name, value in line.values.items()
+    }
+    if (unscavenged := figures.pop("unscavenged_bytes", None)) and "copied_bytes" in figures:
+        figures["copied_bytes"] += unscavenged
+    if "memory_in_use_mib" in figures:
+        figures["memory_in_use_bytes"] = figures.pop("memory_in_use_mib") * 2**20
+    figures |= generation_figures([line.values for line in lines if "generation" in line.values])
+    if "max_sync_pause_s" in figures and "max_pause_s" in figures:
+        figures["max_pause_s"] = max(figures["max_pause_s"], figures["max_sync_pause_s"])
+    return figures
+
+
+def generation_figures(rows: Sequence[Mapping[str, float]]) -> dict[str, float]:
+    """Totals over the generations, of which the oldest is major. A part of them gives none."""
+    if len(rows) < 2 or [row["generation"] for row in rows] != list(range(len(rows))):
+        return {}
+    figures = {}
+    for column in ("collections", "parallel", "cpu_s", "elapsed_s"):
+        if all(column in row for row in rows):
+            figures[f"minor_{column}"] = round(sum(row[column] for row in rows[:-1]), 9)
+            figures[f"major_{column}"] = rows[-1][column]
+    if all("max_pause_s" in row for row in rows):
+        figures["max_pause_s"] = max(row["max_pause_s"] for row in rows)
+    if "minor_collections" in figures:
+        figures["collections"] = figures["minor_collections"] + figures["major_collections"]
+    return figures
+
+
+def generations_table(lines: Sequence[SummaryLine]) -> pd.DataFrame:
+    return pd.DataFrame([line.values for line in lines if "generation" in line.values])
+
+
+def lacking_lines(figures: Mapping[str, float]) -> list[str]:
+    return [label for name, label in _ALWAYS_PRINTED.items() if name not in figures]
 
 
 def read_summary(text: str) -> dict[str, float]:
-    """The figures that one summary states. One that it does not state is absent, never zero."""
-    figures = {}
-    for key, pattern in _LINES.items():
-        if found := re.search(rf"^[ \t]*{pattern}", text, re.M):
-            figures[key] = float(found[1].replace(",", ""))
-    if "memory_in_use_bytes" in figures:
-        figures["memory_in_use_bytes"] *= 2**20  # the runtime's MB is a MiB
-    for label, phase in _PHASES.items():
-        # Anchored, because "%GC time" and "CONC GC time" hold "GC time" too.
-        pattern = rf"^[ \t]*{label} +time *{_SECONDS} *\( *{_SECONDS} elapsed\)"
-        if found := re.search(pattern, text, re.M):
-            figures[f"{phase}_cpu_s"], figures[f"{phase}_elapsed_s"] = map(float, found.groups())
-    return figures
+    """The figures of the first summary in `text`. One that it does not state is absent."""
+    lines: list[SummaryLine] = []
+    for line in filter(None, map(summary_line, text.split("\n"))):
+        if lines and line <= lines[-1]:
+            break
+        lines.append(line)
+    return summary_figures(lines)

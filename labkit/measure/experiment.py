@@ -3,13 +3,16 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
 from labkit.errors import InputError
 from labkit.files import hide_home
 from labkit.measure.process import Launcher, Usage
+
+if TYPE_CHECKING:
+    from labkit.measure.run import Run
 
 Unit = Literal["s", "bytes", "count", "%", "ops/s"]
 
@@ -61,6 +64,7 @@ class Bench:
         self,
         argv: Sequence[str | Path],
         *,
+        stdin: Path | None = None,
         stdout: Path | None = None,
         env: Mapping[str, str] | None = None,
         cwd: Path | None = None,
@@ -68,7 +72,13 @@ class Bench:
         stderr = self.raw / "stderr.txt"
         try:
             return self.launcher.run(
-                argv, stdout=stdout, stderr=stderr, env=env, cwd=cwd, time_limit_s=self.time_limit_s
+                argv,
+                stdin=stdin,
+                stdout=stdout,
+                stderr=stderr,
+                env=env,
+                cwd=cwd,
+                time_limit_s=self.time_limit_s,
             )
         finally:
             stderr.unlink(missing_ok=True)  # a failure carries its end
@@ -88,7 +98,8 @@ class Benchmark:
     """Variants that can be compared. The first is the baseline, and its answer is the right one.
 
     Benchmarks with the same `answer_group` must agree with each other too. `rounds` limits this
-    benchmark to the experiment's first rounds. One that times nothing need not warm up.
+    benchmark to the experiment's first rounds. One that times nothing need not warm up. In one
+    that `may_fail`, such as a search's guesses, a failed trial is a result and not a fault.
     """
 
     name: str
@@ -97,6 +108,10 @@ class Benchmark:
     answer_group: str | None = None
     rounds: int | None = None
     warms_up: bool = True
+    may_fail: bool = False
+
+
+MeasureBatch = Callable[[Benchmark], "Run"]
 
 
 @dataclass(frozen=True)
@@ -107,6 +122,10 @@ class Experiment:
     are `watched` files, except those that the warm-up itself writes. `facts` is JSON that the
     report needs and that must outlive the toolchains. `products` are files for the user, by their
     path in the run folder.
+
+    A `search` chooses its benchmarks as it goes, in place of `benchmarks`: it is given a function
+    that measures one more, and returns the run. Resuming replays it, so it must decide from the
+    benchmarks that it has asked for and from nothing else.
     """
 
     benchmarks: Sequence[Benchmark]
@@ -118,9 +137,11 @@ class Experiment:
     watched: Mapping[str, Path] = field(default_factory=dict)
     facts: Mapping[str, Any] = field(default_factory=dict)
     products: Mapping[str, bytes] = field(default_factory=dict)
+    search: Callable[[MeasureBatch], None] | None = None
 
     def __post_init__(self) -> None:
-        if not (self.benchmarks or self.products) or not all(b.variants for b in self.benchmarks):
+        has_work = self.benchmarks or self.products or self.search
+        if not has_work or not all(benchmark.variants for benchmark in self.benchmarks):
             raise InputError("There is nothing to measure. Give each benchmark a variant.")
         _require_distinct("benchmark", [benchmark.name for benchmark in self.benchmarks])
         for benchmark in self.benchmarks:

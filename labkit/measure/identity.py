@@ -9,36 +9,41 @@ from typing import Any
 
 from labkit.errors import InputError, MeasurementError
 from labkit.files import file_sha256, hide_home, without_home
-from labkit.measure.experiment import Experiment
+from labkit.measure.experiment import Benchmark, Experiment
 from labkit.measure.machine import this_machine
 from labkit.measure.records import BenchmarkPlan, Manifest
-from labkit.measure.settings import Settings
+from labkit.measure.settings import FolderSettings
+
+OTHER_PLAN = "its variants, rounds or metrics are not these"
 
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
-def new_manifest(notebook: str, settings: Settings, experiment: Experiment) -> Manifest:
-    plans = [
-        BenchmarkPlan(
-            name=benchmark.name,
-            variants={variant.name: dict(variant.caveats) for variant in benchmark.variants},
-            factors=dict(benchmark.factors),
-            answer_group=benchmark.answer_group or benchmark.name,
-            rounds=min(benchmark.rounds or experiment.rounds, experiment.rounds),
-        )
-        for benchmark in experiment.benchmarks
-    ]
+def plan_of(benchmark: Benchmark, most_rounds: int) -> BenchmarkPlan:
+    plan = BenchmarkPlan(
+        name=benchmark.name,
+        variants={variant.name: dict(variant.caveats) for variant in benchmark.variants},
+        factors=dict(benchmark.factors),
+        answer_group=benchmark.answer_group or benchmark.name,
+        rounds=min(benchmark.rounds or most_rounds, most_rounds),
+        may_fail=benchmark.may_fail,
+    )
+    return BenchmarkPlan.model_validate(without_home(plan.model_dump()))
+
+
+def new_manifest(notebook: str, settings: FolderSettings, experiment: Experiment) -> Manifest:
     return _manifest(
         notebook=notebook,
         parameters=settings.identity(),
-        seed=settings.seed,
+        seed=settings.identity().get("seed"),
         toolchains=experiment.toolchains,
         inputs=experiment.inputs,
         warmups=experiment.warmups,
         metrics=experiment.metrics,
-        benchmarks=plans,
+        benchmarks=[plan_of(each, experiment.rounds) for each in experiment.benchmarks],
+        searching=experiment.search is not None,
         facts=experiment.facts,
     )
 
@@ -55,7 +60,7 @@ def _manifest(**fields: Any) -> Manifest:
     return Manifest.model_validate(without_home(manifest.model_dump(mode="json")))
 
 
-def setup_differences(stored: Manifest, notebook: str, settings: Settings) -> list[str]:
+def setup_differences(stored: Manifest, notebook: str, settings: FolderSettings) -> list[str]:
     """The differences that show before anything is installed or built."""
     if stored.notebook != notebook:
         return [f"it is a run of {stored.notebook}, not {notebook}"]
@@ -75,8 +80,9 @@ def experiment_differences(stored: Manifest, wanted: Manifest, files: "WatchedFi
     changed = [name for name in names if stored.inputs.get(name) != wanted.inputs.get(name)]
     changed += [name for name, digest in (stored.files or {}).items() if files.hash(name) != digest]
     found += [f"{name} has changed" for name in changed]
-    if not found and (stored.benchmarks, stored.metrics) != (wanted.benchmarks, wanted.metrics):
-        found.append("its variants, rounds or metrics are not these")
+    is_same_plan = wanted.searching or stored.benchmarks == wanted.benchmarks
+    if not found and not (is_same_plan and stored.metrics == wanted.metrics):
+        found.append(OTHER_PLAN)
     return found
 
 

@@ -77,13 +77,14 @@ def run(
     argv: list[str],
     env: dict[str, str],
     cwd: str,
+    stdin: str,
     stdout: str,
     stderr: str,
     limit_s: float,
 ) -> dict[str, float]:
     os.chdir(cwd)
     streams = [
-        os.open(os.devnull, os.O_RDONLY),
+        os.open(stdin, os.O_RDONLY),
         os.open(stdout, _WRITE, 0o666),
         os.open(stderr, _WRITE, 0o666),
     ]

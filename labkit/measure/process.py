@@ -63,19 +63,21 @@ class Launcher:
         self,
         argv: Sequence[str | Path],
         *,
+        stdin: Path | None = None,
         stdout: Path | None = None,
         stderr: Path | None = None,
         env: Mapping[str, str] | None = None,
         cwd: Path | None = None,
         time_limit_s: float | None = None,
     ) -> Usage:
-        """Run `argv` without a shell or input. Anything but exit status 0 is a `TrialError`."""
+        """Run `argv` without a shell. Anything but exit status 0 is a `TrialError`."""
         words = [str(word) for word in argv]
         request = {
             "program": os.path.abspath(shutil.which(words[0]) or words[0]),
             "argv": words,
             "env": dict(os.environ if env is None else env),
             "cwd": os.path.abspath(cwd or "."),
+            "stdin": os.path.abspath(stdin or os.devnull),
             "stdout": os.path.abspath(stdout or os.devnull),
             "stderr": os.path.abspath(stderr or os.devnull),
             "limit_s": time_limit_s or 0,

@@ -14,6 +14,8 @@ FORMAT = 1
 MANIFEST = "manifest.json"
 TRIALS = "trials.jsonl"
 WARM_UP = 0
+# A variant that has failed this often and never worked is not tried again.
+FAILURES_TO_GIVE_UP = 2
 
 
 class BenchmarkPlan(BaseModel, frozen=True):
@@ -24,10 +26,14 @@ class BenchmarkPlan(BaseModel, frozen=True):
     factors: dict[str, str | int | float]
     answer_group: str
     rounds: int
+    may_fail: bool = False
 
 
 class Manifest(BaseModel, frozen=True):
-    """`files` holds the hashes of watched files, and is None until the warm-up has sorted them."""
+    """`files` holds the hashes of watched files, and is None until the warm-up has sorted them.
+
+    While `searching`, more `benchmarks` may follow.
+    """
 
     format: int = FORMAT
     labkit: str
@@ -43,6 +49,7 @@ class Manifest(BaseModel, frozen=True):
     warmups: int = 0
     metrics: dict[str, Metric] = {}
     benchmarks: list[BenchmarkPlan] = []
+    searching: bool = False
     facts: dict[str, Any] = {}
 
 

@@ -11,7 +11,9 @@ import pandas as pd
 from labkit.errors import InputError, MeasurementError
 from labkit.files import write_atomically
 from labkit.measure.experiment import EVERY_METRIC
+from labkit.measure.machine import BUSY_CORES
 from labkit.measure.records import (
+    FAILURES_TO_GIVE_UP,
     MANIFEST,
     TRIALS,
     BenchmarkPlan,
@@ -20,7 +22,6 @@ from labkit.measure.records import (
     read_trials,
 )
 from labkit.measure.run_folder import CLAIMS, RESULTS
-from labkit.measure.runner import FAILURES_TO_GIVE_UP
 from labkit.measure.stats import Comparison, paired_ratio
 from labkit.units import counted
 
@@ -107,12 +108,24 @@ class Run:
         others_s = sum(trial.other_cpu_s for trial in timed)
         return max(others_s / took_s, 0) if took_s >= _SHORTEST_LOAD_SAMPLE_S else math.nan
 
+    @property
+    def load_warning(self) -> str:
+        """Empty unless other work may have disturbed the timings."""
+        if not self.background_cores > BUSY_CORES:
+            return ""
+        return (
+            f"Other work, on the machine or its host, kept {self.background_cores:.1f} cores busy "
+            "during the timings."
+        )
+
     def require_no_failures(self) -> None:
         """Raise a `MeasurementError` with each failed variant's first failure and its stderr."""
-        if self.failures.empty:
+        guesses = [plan.name for plan in self._plans.values() if plan.may_fail]
+        failures = self.failures[~self.failures["benchmark"].isin(guesses)]
+        if failures.empty:
             return
-        lines = [f"{counted(len(self.failures), 'trial')} failed and entered no statistic."]
-        for row in self.failures.drop_duplicates(["benchmark", "variant"]).to_dict("records"):
+        lines = [f"{counted(len(failures), 'trial')} failed and entered no statistic."]
+        for row in failures.drop_duplicates(["benchmark", "variant"]).to_dict("records"):
             where = f" in {row['benchmark']}" if len(self._plans) > 1 else ""
             lines.append(f"  {row['variant']}{where}: {row['reason']}")
             lines += [f"    {line}" for line in row["stderr"].splitlines()[-_STDERR_LINES_SHOWN:]]
@@ -130,6 +143,10 @@ class Run:
     def values(self, benchmark: str, variant: str, metric: str) -> dict[int, float]:
         """The good values by round."""
         return self._values.get((benchmark, variant, metric), {})
+
+    def trials(self, benchmark: str) -> list[Trial]:
+        """The benchmark's trials as they are stored, good or not."""
+        return [trial for trial in self._trials if trial.benchmark == benchmark]
 
     def median(self, benchmark: str, variant: str, metric: str) -> float:
         return float(pd.Series(self.values(benchmark, variant, metric), dtype=float).median())
@@ -174,7 +191,7 @@ class Run:
     def series(self, kind: str) -> pd.DataFrame:
         """The good trials' series of one kind, such as "heap", each with its trial's keys."""
         tables = [
-            pd.read_csv(self._series_file(trial.series[kind])).assign(
+            pd.read_csv(self.series_file(trial.series[kind])).assign(
                 benchmark=trial.benchmark, variant=trial.variant, round=trial.round
             )
             for trial in self._good
@@ -183,7 +200,7 @@ class Run:
         empty = pd.DataFrame(columns=RESULT_COLUMNS[:3])
         return self._with_factors(pd.concat(tables, ignore_index=True) if tables else empty)
 
-    def _series_file(self, name: str) -> Path:
+    def series_file(self, name: str) -> Path:
         path = self.folder / "series" / Path(name).name
         if not path.is_file():
             raise InputError(f"{path} is missing. Copy the run folder with its series/.")

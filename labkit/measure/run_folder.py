@@ -5,7 +5,7 @@ import hashlib
 import os
 import re
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from itertools import count
@@ -74,8 +74,21 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
 
 
 def write_table(path: Path, table: pd.DataFrame) -> None:
-    """Write CSV in which no text can be taken for a formula by a spreadsheet."""
-    write_atomically(path, table.map(_as_text).to_csv(index=False, lineterminator="\n"))
+    write_atomically(path, csv_text(table))
+
+
+def csv_text(table: pd.DataFrame) -> str:
+    """CSV in which no text can be taken for a formula by a spreadsheet."""
+    return table.map(_as_text).to_csv(index=False, lineterminator="\n")
+
+
+def read_table(path: Path, text_columns: Sequence[str]) -> pd.DataFrame:
+    """What `write_table` wrote. A name such as `NA` or `1` in one of `text_columns` stays text."""
+    return pd.read_csv(path, converters=dict.fromkeys(text_columns, _as_written))
+
+
+def _as_written(cell: str) -> str:
+    return cell[1:] if _as_text(cell[1:]) == cell != "" else cell
 
 
 def _as_text(cell: object) -> object:

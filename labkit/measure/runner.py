@@ -6,9 +6,9 @@ import random
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NoReturn
 
@@ -18,16 +18,19 @@ from labkit.errors import InputError
 from labkit.files import cache_folder, exclusively, hide_home, write_atomically
 from labkit.measure.experiment import Bench, Benchmark, Experiment, Variant
 from labkit.measure.identity import (
+    OTHER_PLAN,
     WatchedFiles,
     experiment_differences,
     new_manifest,
     now,
+    plan_of,
     refuse_differences,
     setup_differences,
 )
 from labkit.measure.machine import busy_cpu_s, conditions
 from labkit.measure.process import Launcher, TrialError
-from labkit.measure.records import WARM_UP, Manifest, Trial
+from labkit.measure.records import FAILURES_TO_GIVE_UP, WARM_UP, Manifest, Trial
+from labkit.measure.run import Run
 from labkit.measure.run_folder import (
     TrialLog,
     existing_manifest,
@@ -35,11 +38,8 @@ from labkit.measure.run_folder import (
     trial_name,
     write_manifest,
 )
-from labkit.measure.settings import Settings
+from labkit.measure.settings import FolderSettings, Settings
 from labkit.units import counted
-
-# A variant that has failed this often and never worked is not tried again.
-FAILURES_TO_GIVE_UP = 2
 
 _MEASURING = "LABKIT_MEASURING"
 
@@ -59,7 +59,7 @@ class Step:
         return (*self.case, self.round)
 
 
-def schedule(experiment: Experiment, seed: int) -> Iterator[Step]:
+def schedule(experiment: Experiment, seed: int | str) -> Iterator[Step]:
     """Within a round, the variants of one benchmark stay together: that is where drift cancels."""
     for round_ in range(1, experiment.rounds + 1):
         order = random.Random(f"{seed} {round_}")
@@ -70,7 +70,9 @@ def schedule(experiment: Experiment, seed: int) -> Iterator[Step]:
                 yield Step(benchmark, variant, round_)
 
 
-def run_experiment(notebook: str, settings: Settings, experiment: Experiment, folder: Path) -> None:
+def run_experiment(
+    notebook: str, settings: FolderSettings, experiment: Experiment, folder: Path
+) -> None:
     """Measure whatever `folder` still lacks. A folder that holds a different run is refused."""
     files = WatchedFiles(experiment.watched)
     manifest = new_manifest(notebook, settings, experiment)
@@ -80,15 +82,17 @@ def run_experiment(notebook: str, settings: Settings, experiment: Experiment, fo
             refuse_differences(folder, experiment_differences(stored, manifest, files))
         if experiment.products:
             _write_products(folder, experiment.products, None if stored else manifest)
-        runner = _Runner(folder, stored or manifest, settings, experiment, files)
-        steps = runner.remaining()
-        if not steps:
-            print(f"Nothing left to measure in {folder}.", file=sys.stderr)
+        if not isinstance(settings, Settings):  # a notebook that only reads
             return
-        action = "Resuming" if stored else "Measuring into"
-        print(f"{action} {folder}: {counted(len(steps), 'trial')} to go.", file=sys.stderr)
-        with _machine_to_ourselves(), Launcher() as launcher:
-            runner.measure(steps, launcher)
+        with ExitStack() as held:
+            runner = _Runner(folder, stored or manifest, settings, experiment, files, held)
+            if experiment.search:
+                experiment.search(runner.measure_batch)
+                runner.end_search()
+            else:
+                runner.measure(schedule(experiment, settings.seed))
+            if not runner.has_measured and (stored or not experiment.products):
+                print(f"Nothing left to measure in {folder}.", file=sys.stderr)
 
 
 def _write_products(folder: Path, products: Mapping[str, bytes], new: Manifest | None) -> None:
@@ -130,7 +134,11 @@ class _Runner:
         settings: Settings,
         experiment: Experiment,
         files: WatchedFiles,
+        held: ExitStack,
     ) -> None:
+        self._held = held
+        self._launcher: Launcher | None = None
+        self._batches = 0
         self._folder = folder
         self._manifest = manifest
         self._settings = settings
@@ -142,28 +150,61 @@ class _Runner:
         for trial in self._log.trials.values():
             self._count(trial)
 
-    def remaining(self) -> list[Step]:
-        steps = schedule(self._experiment, self._settings.seed)
-        return [step for step in steps if step.key not in self._log.trials and self._is_due(step)]
+    @property
+    def has_measured(self) -> bool:
+        return self._launcher is not None
 
-    def measure(self, steps: list[Step], launcher: Launcher) -> None:
-        if not self._log.trials:
-            self._update_manifest(conditions=conditions())
+    def measure_batch(self, benchmark: Benchmark) -> Run:
+        plan, plans = plan_of(benchmark, self._experiment.rounds), self._manifest.benchmarks
+        if self._batches == len(plans):
+            self._update_manifest(benchmarks=[*plans, plan])
+        elif plans[self._batches] != plan:
+            refuse_differences(self._folder, [OTHER_PLAN])
+        self._batches += 1
+        batch = replace(self._experiment, benchmarks=[benchmark], rounds=plan.rounds)
+        self.measure(schedule(batch, f"{self._settings.seed} {plan.name}"))
+        return Run(self._folder, just_measured=True)
+
+    def end_search(self) -> None:
+        if self._manifest.searching:
+            self._update_manifest(searching=False)
+
+    def measure(self, planned: Iterable[Step]) -> None:
+        steps = [
+            step for step in planned if step.key not in self._log.trials and self._is_due(step)
+        ]
+        if not steps:
+            return
+        launcher = self._launcher or self._begin(len(steps))
         # Each start warms up again, since caches may have gone cold in between.
         cases = {step.case: Step(step.benchmark, step.variant, WARM_UP) for step in steps}
         warm_up = [step for step in cases.values() if step.benchmark.warms_up]
         warm_up *= self._experiment.warmups
-        total = len(warm_up) + len(steps)
-        with tqdm(total=total, unit="trial", smoothing=0, mininterval=1, miniters=1) as bar:
+        total, stays = len(warm_up) + len(steps), self._experiment.search is None
+        with tqdm(
+            total=total, unit="trial", smoothing=0, mininterval=1, miniters=1, leave=stays
+        ) as bar:
             self._take(warm_up, launcher, bar)
             if self._manifest.files is None:
                 self._update_manifest(files=self._files.untouched())
             self._take(steps, launcher, bar)
 
+    def _begin(self, trials: int) -> Launcher:
+        action = "Resuming" if self._log.trials else "Measuring into"
+        to_go = "" if self._experiment.search else f": {counted(trials, 'trial')} to go"
+        print(f"{action} {self._folder}{to_go}.", file=sys.stderr)
+        self._held.enter_context(_machine_to_ourselves())
+        self._launcher = self._held.enter_context(Launcher())
+        if not self._log.trials:
+            self._update_manifest(conditions=conditions())
+        return self._launcher
+
     def _take(self, steps: list[Step], launcher: Launcher, bar: "tqdm[NoReturn]") -> None:
+        rounds = max((step.round for step in steps), default=0)
         for step in steps:
-            stage = f"round {step.round}/{self._experiment.rounds}" if step.round else "warm-up"
-            bar.set_description(f"{self._manifest.notebook} {stage}", refresh=bar.n == 0)
+            stage = f"round {step.round}/{rounds}" if step.round else "warm-up"
+            subject = step.benchmark.name if self._experiment.search else self._manifest.notebook
+            bar.set_description(f"{subject} {stage}", refresh=bar.n == 0)
             if self._is_due(step):
                 trial = self._attempt(step, launcher)
                 self._files.require_unchanged(self._manifest.files or {})

@@ -58,17 +58,22 @@ class Parameters(BaseModel):
             ) from None
 
 
-class Settings(Parameters):
-    """What every notebook that measures takes."""
+class FolderSettings(Parameters):
+    """What every notebook that fills a run folder takes."""
 
-    seed: Annotated[int, Field(ge=0, lt=2**63)] = 1
-    time_limit_s: TimeLimit | None = None
     out: str | None = None
     redraw: str | None = None
 
     def identity(self) -> dict[str, Any]:
         """The parameters that say what is measured, as opposed to where it is kept."""
         return self.model_dump(mode="json", exclude={"out", "redraw"})
+
+
+class Settings(FolderSettings):
+    """What every notebook that measures takes."""
+
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 1
+    time_limit_s: TimeLimit | None = None
 
 
 class StudySettings(Settings):

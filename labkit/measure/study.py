@@ -19,10 +19,10 @@ from labkit.measure.records import Manifest
 from labkit.measure.run import Run
 from labkit.measure.run_folder import CLAIMS, RESULTS, existing_manifest, new_folder, write_table
 from labkit.measure.runner import run_experiment
-from labkit.measure.settings import Settings
+from labkit.measure.settings import FolderSettings
 from labkit.toolchains.pins import Pin
 
-S = TypeVar("S", bound=Settings)
+S = TypeVar("S", bound=FolderSettings)
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,17 @@
 """Run one notebook into a run folder, and leave its report there."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
-from labkit.analysis import compare as comparing
 from labkit.errors import InputError, explained_os_errors
 from labkit.files import file_sha256
 from labkit.measure.identity import refuse_differences, unmeasured_manifest
 from labkit.measure.records import MANIFEST
 from labkit.measure.run import Run
 from labkit.measure.run_folder import existing_manifest, new_folder, write_manifest
-from labkit.measure.settings import Parameters, Settings
+from labkit.measure.settings import FolderSettings, Parameters
 from labkit.measure.study import Study
 from labkit.workbench.catalog import Notebook, find_notebook
 from labkit.workbench.execution import execute
@@ -40,7 +37,7 @@ def run(
             given["out"] = str(out)
         settings = found.settings(given)
         with _run_folder(found.name, out or getattr(settings, "out", None)) as folder:
-            if found.study is None or not isinstance(settings, Settings):
+            if found.study is None or not isinstance(settings, FolderSettings):
                 return _run_plain(found, settings, given, folder)
             if settings.redraw:
                 return _redraw(found, found.study, settings, given, folder)
@@ -48,31 +45,6 @@ def run(
             executed = execute(found, _values(settings, found) | {"out": str(folder)})
             write_report(folder, executed, found.title)
             return Run(folder, just_measured=True)
-
-
-def compare(
-    commands: Sequence[str],
-    *,
-    rounds: int = 10,
-    same_output: bool = False,
-    time_limit_s: float | None = None,
-    seed: int = 1,
-    out: str | Path | None = None,
-    report: bool = True,
-) -> pd.DataFrame:
-    """Compare commands with the first: a row each, with the run folder in `attrs["folder"]`."""
-    given = {"commands": commands, "rounds": rounds, "same_output": same_output}
-    settings = comparing.CompareSettings.parse(
-        given | {"time_limit_s": time_limit_s, "seed": seed, "out": out}
-    )
-    with explained_os_errors():
-        # Measured here, so that the commands get the caller's environment and not a kernel's.
-        measured = comparing.STUDY.run(settings)
-        if report:
-            draw(measured)
-    table = comparing.summary(measured).assign(command=settings.commands)
-    table.attrs["folder"] = measured.folder
-    return table
 
 
 def draw(finished: Run, notebook: Notebook | None = None) -> None:
@@ -104,7 +76,7 @@ def _values(settings: Parameters, notebook: Notebook) -> dict[str, Any]:
 def _redraw(
     notebook: Notebook,
     study: Study[Any],
-    settings: Settings,
+    settings: FolderSettings,
     given: Mapping[str, Any],
     folder: Path,
 ) -> Run:

@@ -10,7 +10,6 @@ from labkit.charts.ratios import ratio_chart
 from labkit.charts.text import Prose, Table
 from labkit.charts.theme import Chart
 from labkit.measure.claims import SIZE_NOT_JUDGED, Claim
-from labkit.measure.machine import BUSY_CORES
 from labkit.measure.run import Run
 from labkit.measure.study import Study
 from labkit.units import MISSING, counted, format_number, format_quantity
@@ -27,18 +26,18 @@ def _provenance(run: Run) -> str:
     manifest = run.manifest
     scale = manifest.parameters.get("scale")
     rounds = max((plan.rounds for plan in manifest.benchmarks), default=0)
+    is_search = any(plan.may_fail for plan in manifest.benchmarks)
     parts = [
         f"{run.origin.capitalize()} on {manifest.started[:10]}"
         + (f" at {scale} scale" if scale else "")
-        + f", in {counted(rounds, 'round')}, on {counted(manifest.machine.usable_cores, 'core')} "
+        + f", in {counted(rounds, 'round')}" * (not is_search)
+        + f", on {counted(manifest.machine.usable_cores, 'core')} "
         f"({manifest.machine.cpu}). Brackets hold 95% intervals."
     ]
     if scale == "smoke":
         parts.append("Smoke scale only shows that everything runs; draw no conclusion from it.")
-    if run.background_cores > BUSY_CORES:
-        parts.append(
-            f"Other work, on the machine or its host, kept {run.background_cores:.1f} cores busy."
-        )
+    if run.load_warning:
+        parts.append(run.load_warning)
     if len(run.failures):
         parts.append(f"{counted(len(run.failures), 'trial')} failed and entered no statistic.")
     if run.missing_trials:

@@ -23,7 +23,13 @@ _LINES_SHOWN_ON_FAILURE = 12
 
 
 class RunControls:
-    def __init__(self, notebooks: Sequence[Notebook], on_end: Callable[[Path], None]) -> None:
+    def __init__(
+        self,
+        notebooks: Sequence[Notebook],
+        on_end: Callable[[Path], None],
+        on_news: Callable[[Path], None] = lambda _: None,
+    ) -> None:
+        self._on_news = on_news
         self._notebooks = {notebook.name: notebook for notebook in notebooks}
         self._on_end = on_end
         self._process: subprocess.Popen[str] | None = None
@@ -105,6 +111,7 @@ class RunControls:
                 else:
                     messages.append(line)
                     self._say(line)
+                    self._on_news(folder)
         self._process = None
         self._on_end(folder)
         if process.returncode == 0:

@@ -6,7 +6,7 @@ from typing import Any
 import ipywidgets as widgets
 
 from labkit.charts.text import Prose, Table
-from labkit.charts.theme import mime_bundle
+from labkit.charts.theme import Chart
 from labkit.charts.trials import trials_chart
 from labkit.errors import LabkitError
 from labkit.files import bundled
@@ -16,6 +16,7 @@ from labkit.measure.run_folder import runs_folder
 from labkit.units import counted
 from labkit.workbench import show
 from labkit.workbench.panels.form import LABEL_STYLE, field_layout
+from labkit.workbench.panels.outputs import fill
 
 
 class RunViewer:
@@ -61,36 +62,34 @@ class RunViewer:
                 self._opened = None
                 if folder := self.run.value:
                     self._opened = Run(folder, just_measured=folder in self._measured_here)
-            bundles = self._draw(self._opened)
+            shown = self._draw(self._opened)
         except LabkitError as error:
-            bundles = [_html(Prose([str(error)]))]
+            shown = [Prose([str(error)])]
         finally:
             self._is_updating = False
-        self.output.outputs = tuple(
-            {"output_type": "display_data", "data": bundle, "metadata": {}} for bundle in bundles
-        )
+        fill(self.output, shown)
 
-    def _draw(self, run: Run | None) -> list[dict[str, Any]]:
+    def _draw(self, run: Run | None) -> list[Chart | Table | Prose]:
         if run is None:
-            return [_html(Prose([f"No run in {runs_folder()} yet."]))]
+            return [Prose([f"No run in {runs_folder()} yet."])]
         results = run.results
         _offer(self.workload, {name: name for name in results["benchmark"]})
         results = results[results["benchmark"] == self.workload.value]
         _offer(self.metric, {name: name for name in results["metric"]})
         results = results[results["metric"] == self.metric.value]
-        bundles = []
+        shown: list[Chart | Table | Prose] = []
         if run.missing_trials:
             lacking = counted(run.missing_trials, "trial")
-            bundles.append(_html(Prose([f"This run is unfinished: it lacks {lacking}."])))
+            shown.append(Prose([f"This run is unfinished: it lacks {lacking}."]))
         if len(results):
             chart = trials_chart(
                 results,
                 title=f"{self.workload.value} ({run.origin})",
                 subtitle=["A dot per round; the tick is the median."],
             )
-            bundles.append(mime_bundle(chart.to_dict()))
-            bundles.append(_html(show.medians(run, self.workload.value, self.metric.value)))
-        return [*bundles, _html(show.failures(run))]
+            shown.append(chart)
+            shown.append(show.medians(run, self.workload.value, self.metric.value))
+        return [*shown, show.failures(run)]
 
 
 def _offer(picker: widgets.Dropdown, options: dict[str, Any], preferred: object = None) -> None:
@@ -98,7 +97,3 @@ def _offer(picker: widgets.Dropdown, options: dict[str, Any], preferred: object 
     wanted = [value for value in (preferred, picker.value) if value in options.values()]
     picker.options = list(options.items())
     picker.value = next(iter([*wanted, *options.values()]), None)
-
-
-def _html(shown: Table | Prose) -> dict[str, str]:
-    return {"text/html": shown._repr_html_(), "text/plain": repr(shown)}

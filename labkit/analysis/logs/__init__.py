@@ -1,0 +1,1 @@
+"""Read and diagnose the logs and profiles that a user already has."""

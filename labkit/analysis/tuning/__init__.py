@@ -1,0 +1,1 @@
+"""Find the RTS flags that suit a program."""

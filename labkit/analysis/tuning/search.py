@@ -1,0 +1,211 @@
+"""Race settings in small batches, then confirm the winner against the default in fresh rounds."""
+
+import math
+import sys
+from collections.abc import Sequence
+from functools import partial
+
+from labkit.analysis.tuning.guesses import STAGES, Guesses, Position
+from labkit.analysis.tuning.outcome import CONFIRMATION, EFFECTS, outcome
+from labkit.analysis.tuning.program import Program
+from labkit.analysis.tuning.settings import FEWEST_RUNS, GOAL_METRICS, PAUSE
+from labkit.analysis.tuning.standings import DEFAULT, Standings, flags_of, name_of, standings
+from labkit.analysis.tuning.target import Target
+from labkit.errors import InputError, MeasurementError
+from labkit.haskell.rts_flags import Flags
+from labkit.measure.experiment import Benchmark, MeasureBatch, Variant
+from labkit.measure.machine import Machine
+from labkit.measure.run import Run
+from labkit.measure.stats import FEWEST_ROUNDS
+from labkit.units import format_quantity
+
+MOST_CONFIRMING_ROUNDS = 30
+
+_USUAL_CONFIRMING_ROUNDS = 8
+_EFFECT_ROUNDS = 4
+_CONFIRMING_SHARE = 0.35  # of the time budget
+_FINAL_SHARE = 0.25  # of the search's runs
+_FINALISTS, _MOST_FINAL_ROUNDS = 4, 6
+_CLOSE, _LOST = 1.1, 1.15
+# A run away takes this many times as long as the default. Short pauses may cost more time.
+_RUNAWAY = {"wall": 2.5, "cpu": 4, "pause": 5}
+_SPARE_S = 1
+
+
+def tune(target: Target, program: Program, machine: Machine, measure: MeasureBatch) -> None:
+    search = _Search(target, program, machine, measure)
+    search.explore()
+    search.race_finalists()
+    search.confirm()
+
+
+class _Search:
+    def __init__(
+        self, target: Target, program: Program, machine: Machine, measure: MeasureBatch
+    ) -> None:
+        self._target, self._program, self._machine = target, program, machine
+        self._settings = settings = target.settings
+        self._measure = measure
+        self._metric = GOAL_METRICS[settings.goal]
+        self._batches: list[str] = []
+        self._tried: set[Flags] = {()}
+        self._lost: set[Flags] = set()
+        self._limit_s = settings.budget_s / FEWEST_RUNS
+        self._run = self._batch(DEFAULT, "the program as it is", [()], rounds=2, is_guess=False)
+        self._require_working_default()
+        trials = self._run.trials(DEFAULT)
+        self._default_s = max(trial.took_s for trial in trials)
+        elapsed_s = self._run.median(DEFAULT, DEFAULT, "total elapsed")
+        self._limit_s = round(_RUNAWAY[settings.goal] * elapsed_s + _SPARE_S, 1)
+
+    def explore(self) -> None:
+        """Go round the stages, each time from the best setting so far, until none has news."""
+        finals = round(_FINAL_SHARE * min(self._settings.runs, self._runs_left()))
+        has_news = True
+        while has_news:
+            has_news = False
+            for stage, guess in STAGES.items():
+                now = self._position()
+                has_news |= self._try(stage, now, guess(now), self._runs_left() - finals)
+
+    def race_finalists(self) -> None:
+        field = self._standings().names[:_FINALISTS]
+        for _ in range(_MOST_FINAL_ROUNDS):
+            ranked = self._standings()
+            field = [name for name in ranked.names if name in field and ranked.table["fits"][name]]
+            field = [name for name in field if ranked.behind(name, field[0]) < _LOST]
+            field = field[: max(self._runs_left() // 2, min(self._runs_left(), 2))]
+            if len(field) < 2:
+                return
+            self._guess("finalists", "the best so far meet again", list(map(flags_of, field)))
+
+    def confirm(self) -> None:
+        """The number of rounds is fixed before the first, so that the interval is valid."""
+        ranked = self._standings()
+        winner = flags_of(ranked.names[0])
+        if not winner or not ranked.table["fits"].iloc[0]:
+            return
+        gain = abs(math.log(ranked.table["ratio"].iloc[0]))
+        # The search overstates its winner's gain, so plan to see half of it.
+        needed = 2 * (2.2 * ranked.noise / (gain / 2)) ** 2 if gain and ranked.noise > 0 else 0
+        rounds = min(max(needed, _USUAL_CONFIRMING_ROUNDS), MOST_CONFIRMING_ROUNDS)
+        rounds = max(int(min(rounds, self._affordable(1) / 2)), FEWEST_ROUNDS)
+        reason = "fresh rounds, which alone give the reported ratio"
+        self._run = self._batch(CONFIRMATION, reason, [(), winner], rounds, is_guess=False)
+        fewer = [tuple(other for other in winner if other != flag) for flag in winner]
+        rounds = int(min(_EFFECT_ROUNDS, self._affordable(1) / (len(fewer) + 1)))
+        if len(winner) > 1 and rounds >= FEWEST_ROUNDS and outcome(self._run).flags:
+            reason = "the winner without each of its flags"
+            self._run = self._batch(EFFECTS, reason, [winner, *fewer], rounds, is_guess=False)
+
+    def _try(self, stage: str, now: Position, guesses: Guesses, most_runs: int) -> bool:
+        """A round of the stage's new guesses beside the leader, and a second if that is close."""
+        known = (change for change in guesses.changes if all(map(self._program.knows, change)))
+        changes = {now.after(change): change for change in known if change not in self._lost}
+        fresh = [flags for flags in changes if flags not in self._tried][: max(most_runs - 1, 0)]
+        if not fresh:
+            return False
+        self._tried.update(fresh)
+        field = list(map(name_of, [now.flags, *fresh]))
+        ranked = self._guess(stage, guesses.reason, [now.flags, *fresh])
+        best = [name for name in ranked.names if name in field][:2]
+        if now.room_bytes >= 0:
+            self._lost |= {
+                changes[flags] for flags in fresh if ranked.behind(name_of(flags), field[0]) > _LOST
+            }
+        is_close = len(best) == 2 and ranked.behind(best[1], best[0]) < _CLOSE
+        if is_close and most_runs - len(field) >= 2:
+            self._guess(stage, "the best two were close", list(map(flags_of, best)))
+        return True
+
+    def _guess(self, stage: str, reason: str, field: Sequence[Flags]) -> Standings:
+        self._run = self._batch(stage, reason, field, rounds=1, is_guess=True)
+        ranked = self._standings()
+        ratios = ranked.table["ratio"].map("{:.2f}".format)
+        said = (f"{name} {ratios.get(name, 'discarded')}" for name in map(name_of, field))
+        print(f"{self._batches[-1]}: {', '.join(said)}", file=sys.stderr)
+        return ranked
+
+    def _batch(
+        self, stage: str, reason: str, field: Sequence[Flags], rounds: int, *, is_guess: bool
+    ) -> Run:
+        name = f"{len(self._batches)}. {stage}" if is_guess else stage
+        self._batches.append(name)
+        # The winner is confirmed exactly as it will be pasted, unless the goal needs statistics.
+        with_statistics = is_guess or stage == DEFAULT or self._metric == PAUSE
+        limit_s = self._limit_s * (1 if is_guess or stage == DEFAULT else 2)
+        measure = self._target.measure
+        return self._measure(
+            Benchmark(
+                name,
+                [Variant(name_of(f), partial(measure, f, limit_s, with_statistics)) for f in field],
+                factors={"stage": stage, "reason": reason},
+                answer_group=DEFAULT,
+                rounds=rounds,
+                warms_up=stage == DEFAULT,
+                may_fail=stage != DEFAULT,
+            )
+        )
+
+    def _standings(self) -> Standings:
+        return standings(self._run, self._batches, self._metric, self._settings.cap_bytes)
+
+    def _position(self) -> Position:
+        leader = self._standings().names[0]
+        results = self._run.results[self._run.results["benchmark"].isin(self._batches)]
+        medians = results.groupby(["variant", "metric"])["value"].median()
+        statistics = {str(name): value for name, value in medians.xs(leader).items()}
+        default = medians.xs(DEFAULT)
+        # With no cap, a guess still has to leave the machine room.
+        cap = self._settings.cap_bytes or max(self._machine.memory_bytes / 3, default["peak RSS"])
+        return Position(
+            self._program,
+            self._settings.goal,
+            self._machine.usable_cores,
+            default_capabilities=round(default.get("capabilities", 1)),
+            flags=flags_of(leader),
+            statistics=statistics,
+            residency_bytes=default.get("max residency", default["peak RSS"] / 3),
+            room_bytes=cap - statistics["peak RSS"],
+        )
+
+    def _affordable(self, share: float) -> float:
+        """How many more runs fit into `share` of the budget. The warm-up cost one."""
+        took_s = [trial.took_s for name in self._batches for trial in self._run.trials(name)]
+        left_s = share * self._settings.budget_s - sum(took_s) - self._default_s
+        return left_s / max(self._default_s, sum(took_s) / len(took_s))
+
+    def _runs_left(self) -> int:
+        made = 1 + sum(len(self._run.trials(name)) for name in self._batches)
+        by_time = min(
+            self._affordable(1 - _CONFIRMING_SHARE), self._affordable(1) - 2 * FEWEST_ROUNDS
+        )
+        return max(int(min(self._settings.runs - made, by_time)), 0)
+
+    def _require_working_default(self) -> None:
+        failures = self._run.failures[self._run.failures["benchmark"] == DEFAULT]
+        statuses = set(failures["status"])
+        if "timed out" in statuses and self._settings.time_limit_s is None:
+            raise InputError(
+                f"One run takes over {format_quantity(self._limit_s, 's')}, and a search needs "
+                f"{FEWEST_RUNS} at least. Raise --budget, or give the program a smaller job."
+            )
+        if statuses == {"different answer"}:
+            raise InputError(
+                "The command's output differs from run to run, so it cannot show that a flag is "
+                "safe. Give --any-output to check only the exit status."
+            )
+        if statuses:
+            first = failures.iloc[0]
+            hint = " It worked once: if it needs a fresh start, give --reset." * bool(
+                first["round"]
+            )
+            stderr = "".join(f"\n    {line}" for line in first["stderr"].splitlines()[-10:])
+            raise MeasurementError(
+                f"The command fails with no flags added: {first['reason']}.{hint}{stderr}"
+            )
+        if not self._run.values(DEFAULT, DEFAULT, self._metric):
+            raise InputError(
+                "The program left no GC statistics, so its pauses are unknown. It has to exit "
+                "normally, and be given no -s, -S, -t or -T of its own. Or choose another goal."
+            )

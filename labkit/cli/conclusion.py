@@ -1,0 +1,14 @@
+"""How every command that measures ends."""
+
+import sys
+
+from labkit.measure.run import Run
+from labkit.measure.run_folder import REPORT
+
+
+def conclude(run: Run, *, is_json: bool = False) -> int:
+    if run.load_warning:
+        print(f"{run.load_warning} `labkit doctor` shows the load.", file=sys.stderr)
+    print(f"Report: {run.folder / REPORT}", file=sys.stderr if is_json else sys.stdout)
+    run.require_no_failures()
+    return 0

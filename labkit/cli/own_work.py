@@ -1,0 +1,72 @@
+"""The commands that measure the user's own programs and projects."""
+
+import json
+import os
+import stat
+import sys
+from argparse import Namespace
+
+import labkit
+from labkit.analysis.compare import summary_table
+from labkit.analysis.tuning import outcome
+from labkit.cli.conclusion import conclude
+from labkit.measure.run import Run
+from labkit.workbench.commands import draw
+
+
+def compare_command(arguments: Namespace) -> int:
+    table = labkit.compare(
+        [arguments.first, *arguments.others],
+        rounds=arguments.rounds,
+        same_output=arguments.same_output,
+        time_limit_s=arguments.time_limit,
+        seed=arguments.seed,
+        out=arguments.out,
+        report=False,  # drawn below, so that the figures need not wait for it
+    )
+    run = Run(table.attrs["folder"], just_measured=True)
+    if arguments.json:
+        table = table.drop(columns="failed")
+        table["peak_rss_bytes"] = table["peak_rss_bytes"].round().astype("Int64")
+        first, *others = json.loads(table.to_json(orient="records", double_precision=15))
+        for key in ("ratio", "low", "high", "verdict"):
+            del first[key]
+        print(json.dumps([first, *others], indent=1))
+    else:
+        print(summary_table(run))
+    return _draw_and_conclude(run, arguments)
+
+
+def tune_command(arguments: Namespace) -> int:
+    if not arguments.stdin and sys.stdin and stat.S_ISREG(os.fstat(0).st_mode):
+        print("Standard input is not passed on. To pass it, give --stdin FILE.", file=sys.stderr)
+    words = arguments.words
+    table = labkit.tune(
+        words[0] if len(words) == 1 and not os.path.exists(words[0]) else words,
+        goal=arguments.goal,
+        memory_cap=arguments.memory_cap,
+        budget_s=arguments.budget,
+        runs=arguments.runs,
+        stdin=arguments.stdin,
+        reset=arguments.reset,
+        outputs=arguments.output,
+        any_output=arguments.any_output,
+        ghcrts=arguments.ghcrts,
+        time_limit_s=arguments.time_limit,
+        seed=arguments.seed,
+        out=arguments.out,
+        report=False,
+    )
+    run = Run(table.attrs["folder"], just_measured=True)
+    if arguments.json:
+        print(json.dumps(json.loads(table.iloc[0].to_json(double_precision=15)), indent=1))
+    else:
+        lines = (f"  {place}: {line}" for place, line in outcome.lines_to_paste(run).items())
+        print(*outcome.answer(run), *lines, sep="\n")
+    return _draw_and_conclude(run, arguments)
+
+
+def _draw_and_conclude(run: Run, arguments: Namespace) -> int:
+    sys.stdout.flush()
+    draw(run)
+    return conclude(run, is_json=arguments.json)

@@ -1,0 +1,68 @@
+"""The heap profile inside an eventlog."""
+
+import struct
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from labkit.formats.eventlog_framing import Events
+
+_COST_CENTRE, _SAMPLE, _BY_STACK, _BY_LABEL = 161, 162, 163, 164
+_BIOGRAPHICAL_SAMPLE, _INFO_TABLE = 166, 169
+_FRAMES_NAMED = 3
+
+
+def read_bands(events: Events) -> tuple[pd.DataFrame, int]:
+    """A row per census and band, and the number of samples."""
+    plain, biographical = events.kind(_SAMPLE), events.kind(_BIOGRAPHICAL_SAMPLE, 16)
+    starts = np.concatenate([plain.offsets, biographical.offsets])
+    # Biographical samples are all written at exit, and carry their true time.
+    times_s = np.concatenate([plain.times_s, biographical.field(8, 8) / 1e9])[starts.argsort()]
+    starts.sort()
+    by_label, by_stack = events.kind(_BY_LABEL, 9), events.kind(_BY_STACK, 10)
+    labels, stacks = by_label.tails(9), by_stack.tails(9)
+    tables, centres = _info_tables(events) if labels else {}, _cost_centres(events)
+    label_names = {label: tables.get(text := _strings(label)[0], text) for label in set(labels)}
+    stack_names = {stack: _stack_name(stack, centres) for stack in set(stacks)}
+    entries = np.concatenate([by_label.offsets, by_stack.offsets])
+    table = pd.DataFrame(
+        {
+            "sample": np.searchsorted(starts, entries) - 1,
+            "band": [*map(label_names.get, labels), *map(stack_names.get, stacks)],
+            "live_bytes": np.concatenate([by_label.field(1, 8), by_stack.field(1, 8)]),
+        }
+    )
+    table = table[table["sample"] >= 0]
+    if events.damage:  # the last sample may lack bands
+        table = table[table["sample"] < len(starts) - 1]
+    table = table.groupby(["sample", "band"], as_index=False, sort=False)[["live_bytes"]].sum()
+    table.insert(1, "total_elapsed_s", times_s[table["sample"].to_numpy()])
+    return table, max(len(starts) - bool(events.damage), 0)
+
+
+def _strings(payload: bytes) -> list[str]:
+    """Padded, so that a short payload has empty fields."""
+    return [*payload.decode(errors="replace").split("\0"), *[""] * 6]
+
+
+def _cost_centres(events: Events) -> dict[int, str]:
+    centres = events.kind(_COST_CENTRE, 4)
+    fields = map(_strings, centres.tails(4))
+    names = [f"{module}.{label}" for label, module, *_ in fields]
+    return dict(zip(centres.field(0, 4).tolist(), names, strict=True))
+
+
+def _stack_name(stack: bytes, centres: Mapping[int, str]) -> str:
+    depth = min(stack[0], (len(stack) - 1) // 4)
+    frames = struct.unpack_from(f">{min(depth, _FRAMES_NAMED)}I", stack, 1)
+    names = [centres.get(frame, str(frame)) for frame in frames]
+    return "/".join(names + ["..."] * (depth > _FRAMES_NAMED)) or "MAIN"
+
+
+def _info_tables(events: Events) -> dict[str, str]:
+    """Names for the addresses that `-hi` uses as labels."""
+    tables = events.kind(_INFO_TABLE, 8)
+    fields = map(_strings, tables.tails(8))
+    names = [f"{name} ({place or module})" for name, _, _, _, module, place, *_ in fields]
+    return dict(zip(map(hex, tables.field(0, 8).tolist()), names, strict=True))

@@ -1,0 +1,45 @@
+"""Upload or paste a log, and see what it says."""
+
+import ipywidgets as widgets
+
+from labkit.analysis.logs import exhibits
+from labkit.analysis.logs.digest import MOST_DRAWN, digest
+from labkit.analysis.logs.sources import read_contents, read_files
+from labkit.charts.text import Prose
+from labkit.errors import LabkitError, explained_os_errors
+from labkit.workbench.panels.outputs import fill
+
+
+class LogReader:
+    def __init__(self) -> None:
+        self.upload = widgets.FileUpload(description="Upload", multiple=True)
+        self.text = widgets.Textarea(
+            placeholder="Paste a log, or the path of one. Jupyter uploads at most 10 MB.",
+            layout=widgets.Layout(width="720px", height="160px"),
+        )
+        self.read_button = widgets.Button(description="Read", button_style="primary")
+        self.output = widgets.Output()
+        self.read_button.on_click(lambda _: self._read(is_upload=False))
+        self.upload.observe(lambda _: self._read(is_upload=True), "value")
+        buttons = widgets.HBox([self.read_button, self.upload])
+        self.widget = widgets.VBox([self.text, buttons, self.output])
+
+    def _read(self, *, is_upload: bool) -> None:
+        pasted = self.text.value.strip()
+        try:
+            with explained_os_errors():
+                if is_upload:
+                    files = self.upload.value
+                    logs = read_contents([(file.name, bytes(file.content)) for file in files])
+                elif pasted.startswith(("/", "~", ".")) and "\n" not in pasted:
+                    logs = read_files([pasted])
+                else:
+                    logs = read_contents([("The pasted text", f"{pasted}\n".encode())])
+        except LabkitError as error:
+            fill(self.output, [Prose([str(error)])])
+            return
+        if logs:
+            logs[:MOST_DRAWN] = map(digest, logs[:MOST_DRAWN])
+            parts = [exhibits.verdict, exhibits.figures, exhibits.details]
+            parts += [exhibits.differences] * (len(logs) > 1)
+            fill(self.output, [exhibit for part in parts for exhibit in part(logs)])

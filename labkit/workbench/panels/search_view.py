@@ -1,0 +1,26 @@
+"""A search for RTS flags, as it goes."""
+
+from pathlib import Path
+
+import ipywidgets as widgets
+
+from labkit.analysis.tuning import exhibits, outcome
+from labkit.charts.text import Prose
+from labkit.measure.records import MANIFEST
+from labkit.measure.run import Run
+from labkit.workbench.panels.outputs import fill
+
+
+class SearchView:
+    def __init__(self) -> None:
+        self.widget = widgets.Output()
+
+    def show(self, folder: Path) -> None:
+        if not (folder / MANIFEST).exists():
+            return
+        run = Run(folder, just_measured=True)
+        if run.manifest.notebook != "tune":
+            return
+        ending = [Prose(outcome.answer(run)), exhibits.paste_table(run)]
+        so_far = [exhibits.trade_off_chart(run), exhibits.steps_table(run)]
+        fill(self.widget, so_far if run.manifest.searching else [*ending, *so_far])
