@@ -1,13 +1,17 @@
+import functools
 import json
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import psutil
 import pytest
 from hypothesis import settings
 
 import labkit
+from labkit.haskell.build import build_program
+from labkit.toolchains.ghc import find_ghc
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -56,6 +60,33 @@ def parallel_gc_folder(tmp_path_factory):
     claims = labkit.reproduce(["parallel_gc"], scale="smoke", out=folder)
     assert not claims.attrs["errors"]
     return folder / "parallel_gc"
+
+
+@pytest.fixture(scope="session")
+def probe():
+    """Build tests/programs/Probe.hs, a small program with a mode for each behaviour to test."""
+
+    def build(*flags, ghc="9.12.1"):
+        sources = Path(__file__).parent / "programs"
+        return str(build_program(find_ghc(ghc), sources, "Probe.hs", ["-Wall", "-Werror", *flags]))
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def record(probe, tmp_path_factory):
+    """Run the probe with some RTS flags, and give the folder that has its logs and `stderr`."""
+
+    @functools.cache
+    def run(mode, flags, ghc="9.12.1"):
+        folder = tmp_path_factory.mktemp("logs")
+        program = probe("-threaded", "-rtsopts", *["-eventlog"] * (ghc == "8.10.7"), ghc=ghc)
+        with (folder / "stderr").open("wb") as stderr:
+            argv = ["probe", *mode.split(), "+RTS", *flags.split()]
+            subprocess.run(argv, executable=program, cwd=folder, stderr=stderr, check=True)
+        return folder
+
+    return run
 
 
 @pytest.fixture(scope="session")

@@ -37,7 +37,7 @@ class Table:
             for row in cells.itertuples(index=False)
         )
         caption = f'<p class="caption"><b>{escape(self.caption)}</b></p>' if self.caption else ""
-        notes = "".join(f'<p class="note">{escape(note)}</p>' for note in self.notes)
+        notes = "".join(f'<p class="note">{_words(note)}</p>' for note in self.notes)
         return (
             f'<div class="{_NO_MATH}">{caption}<div class="scroll"><table style="margin-left:0">'
             f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>{notes}</div>"

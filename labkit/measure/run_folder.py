@@ -84,7 +84,9 @@ def csv_text(table: pd.DataFrame) -> str:
 
 def read_table(path: Path, text_columns: Sequence[str]) -> pd.DataFrame:
     """What `write_table` wrote. A name such as `NA` or `1` in one of `text_columns` stays text."""
-    return pd.read_csv(path, converters=dict.fromkeys(text_columns, _as_written))
+    converters = dict.fromkeys(text_columns, _as_written)
+    table = pd.read_csv(path, converters=converters, keep_default_na=False, na_values=[""])
+    return table.fillna(dict.fromkeys(text_columns, ""))
 
 
 def _as_written(cell: str) -> str:

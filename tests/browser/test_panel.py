@@ -48,3 +48,41 @@ def test_the_panel_starts_stops_resumes_and_shows_a_run(watched, lab_server, tmp
     expect(chart).to_be_visible()
     assert chart.bounding_box()["width"] > 400
     assert (watched.errors, watched.escaped) == ([], [])
+
+
+def open_panel(watched, lab_server, notebook):
+    url = f"{lab_server['url']}lab/tree/{notebook}.ipynb?token={lab_server['token']}"
+    page = watched.open(url, home=lab_server["url"])
+    expect(page.get_by_text("| Idle")).to_be_visible()
+    page.locator(".jp-CodeCell .cm-content").first.click()
+    page.keyboard.press("Control+Enter")
+    return page.locator(".jp-OutputArea").first
+
+
+def test_a_log_is_pasted_or_uploaded(watched, lab_server, record):
+    panel = open_panel(watched, lab_server, "inspect")
+    panel.locator("textarea").fill("hello")
+    panel.get_by_role("button", name="Read").click()
+    expect(panel).to_contain_text("holds nothing that labkit reads")
+    panel.locator("textarea").fill((record("leak", "-S") / "stderr").read_text())
+    panel.get_by_role("button", name="Read").click()
+    expect(panel).to_contain_text("The heap keeps growing")
+    with watched.page.expect_file_chooser() as chooser:
+        panel.get_by_role("button", name="Upload").click()
+    chooser.value.set_files(record("leak", "-N2 -l -hT -i0") / "probe.eventlog")
+    expect(panel).to_contain_text("probe.eventlog: eventlog")
+    expect(panel.locator(".vega-embed canvas, .vega-embed svg.marks")).to_have_count(4)
+    assert (watched.errors, watched.escaped) == ([], [])
+
+
+def test_a_search_is_watched_as_it_goes(watched, lab_server, probe):
+    panel = open_panel(watched, lab_server, "tune")
+    command = f"{probe('-threaded', '-rtsopts')} keep 400000"
+    panel.get_by_label("command", exact=True).fill(command)
+    panel.get_by_label("runs", exact=True).fill("20")
+    panel.get_by_role("button", name="Start").click()
+    expect(panel).to_contain_text("major GC takes")
+    expect(panel).not_to_contain_text("Finished")
+    expect(panel).to_contain_text("Finished. The report is")
+    expect(panel.locator(".vega-embed canvas, .vega-embed svg.marks")).to_be_visible()
+    assert (watched.errors, watched.escaped) == ([], [])

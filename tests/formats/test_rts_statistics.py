@@ -44,8 +44,8 @@ def test_figures_survive_any_width(allocated, mebibytes, cpu, elapsed):
     text = (
         f"{allocated:16,} bytes allocated in the heap\n"
         f"{mebibytes:16} MiB total memory in use (0 MB lost due to fragmentation)\n"
-        "  CONC GC time    9.000s  (  9.000s elapsed)\n"
         f"  GC      time{cpu:9.3f}s  ({elapsed:7.3f}s elapsed)\n"
+        "  CONC GC time    9.000s  (  8.000s elapsed)\n"
         "  %GC     time       0.0%  (0.0% elapsed)\n"
     )
     assert read_summary(text) == {
@@ -53,4 +53,7 @@ def test_figures_survive_any_width(allocated, mebibytes, cpu, elapsed):
         "memory_in_use_bytes": mebibytes * 2**20,
         "gc_cpu_s": cpu,
         "gc_elapsed_s": elapsed,
+        "concurrent_gc_cpu_s": 9,
+        "concurrent_gc_elapsed_s": 8,
+        "stated_gc_pct": 0,
     }

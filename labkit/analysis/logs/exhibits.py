@@ -1,6 +1,7 @@
 """The charts of digested logs: each by itself, and the differences between them."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
@@ -37,6 +38,7 @@ _MOST_TABLES = 60
 _BARS, _LONGEST_LABEL = 12, 56
 _CLOCKS = {"mut_cpu_s": "mutator CPU time (s)", "total_elapsed_s": "elapsed time (s)"}
 _ONLY_MAJORS = "Marks are major collections. An eventlog has no live size between them."
+_NEVER_EXACT = "Marks are major collections. Under -xn, they too are only upper bounds."
 _SINGLE_RUNS = "Single runs, with no interval: a small difference may be noise."
 
 
@@ -118,6 +120,8 @@ def _heap(logs: Sequence[Log], title: str) -> Chart:
     heaps = pd.concat(log.reading.tables["heap"].assign(variant=log.label) for log in logs)
     if any(log.reading.format == "eventlog" for log in logs):
         return heap_chart(heaps[heaps["major"]], title=title, subtitle=_ONLY_MAJORS)
+    if any("concurrent_gc_cpu_s" in log.reading.figures for log in logs):
+        return heap_chart(heaps, title=title, subtitle=_NEVER_EXACT)
     return heap_chart(heaps, title=title)
 
 
@@ -129,19 +133,23 @@ def _percentiles_table(percentiles: pd.DataFrame) -> Table:
     return Table(pd.DataFrame(rows, columns=["pauses", "count", *series.PERCENTILES]))
 
 
+def _labels(names: Iterable[object]) -> list[str]:
+    """Short enough for an axis, and numbered where two are then alike."""
+    short = [shortened(str(name), _LONGEST_LABEL) for name in names]
+    counts = Counter(short)
+    return [name + f" (#{n})" * (counts[name] > 1) for n, name in enumerate(short, start=1)]
+
+
 def _named_bars(values: "pd.Series[float]", unit: str, title: str, *subtitle: str) -> Chart:
-    """Numbered, since two long names may shorten alike."""
-    names = (shortened(str(name), _LONGEST_LABEL) for name in values.index)
-    labels = [f"{name}  {place}." for place, name in enumerate(names, start=1)]
-    table = pd.DataFrame({"label": labels, "value": values.to_numpy()})
+    table = pd.DataFrame({"label": _labels(values.index), "value": values.to_numpy()})
     return bars_chart(table, unit, title=title, subtitle=subtitle)
 
 
 def _hyperfine_chart(runs: pd.DataFrame, title: str) -> Chart:
     runs = runs[~runs["failed"]]
-    names = runs["command"].map(lambda command: shortened(command, _LONGEST_LABEL))
+    commands = runs.groupby("benchmark")["command"].first()
     columns = {
-        "variant": names + runs["benchmark"].map("  {}.".format),
+        "variant": runs["benchmark"].map(dict(zip(commands.index, _labels(commands), strict=True))),
         "round": runs["run"],
         "value": runs["elapsed_s"],
     }
@@ -178,10 +186,7 @@ def differences(logs: Sequence[Log]) -> list[Exhibit]:
         ("peak", "bytes", "band at the peak"),
         ("functions", "count", "function"),
     ):
-        sizes = {
-            log.label: (rows := log.reading.tables[table]).set_index(rows.columns[0]).iloc[:, 0]
-            for log in having(table)
-        }
+        sizes = {log.label: _by_name(log.reading.tables[table]) for log in having(table)}
         for label in list(sizes)[1:]:
             first = next(iter(sizes))
             change = sizes[label].sub(sizes[first], fill_value=0)
@@ -189,6 +194,12 @@ def differences(logs: Sequence[Log]) -> list[Exhibit]:
             title = f"The largest changes by {what}"
             shown.append(_named_bars(largest, unit, title, f"{label} less {first}"))
     return shown or [Prose(["There are no two runs of one kind to compare."])]
+
+
+def _by_name(table: pd.DataFrame) -> "pd.Series[float]":
+    """The number that leads a cost centre's name changes from build to build."""
+    names = table.iloc[:, 0].str.replace(r"^\(\d+\)", "", regex=True)
+    return table.iloc[:, 1].groupby(names).sum()
 
 
 def _figure_ratios(logs: Sequence[Log]) -> pd.DataFrame:

@@ -136,7 +136,7 @@ def _growth(case: _Case) -> Finding | None:
     heap = series.exact_heap(case.reading)
     if "bands" not in case.reading.tables and not case.reading.damage:
         heap = heap.iloc[:-1]  # the collection at exit finds nearly nothing live
-    if len(heap) < _FEWEST_POINTS:
+    if len(heap) < _FEWEST_POINTS or "max_residency_bytes" in miscounts(case.reading):
         return None
     times, live = heap["time_s"].to_numpy(), heap["live_bytes"].to_numpy()
     # A leak raises the floor. A program that loads its data and then works on it does not.

@@ -160,10 +160,13 @@ def collector(now: Position) -> Guesses:
     return Guesses(f"{now.evidence('minor')}; {now.evidence('major')}", changes)
 
 
-STAGES: dict[str, Callable[[Position], Guesses]] = {
-    "capabilities": capabilities,
-    "old generation": old_generation,
-    "nursery": nursery,
-    "parallel GC": parallel_collection,
-    "collector": collector,
-}
+def stages(goal: str) -> dict[str, Callable[[Position], Guesses]]:
+    """In the order of their usual effect, since the budget may end before the last."""
+    usual = {
+        "capabilities": capabilities,
+        "old generation": old_generation,
+        "nursery": nursery,
+        "parallel GC": parallel_collection,
+        "collector": collector,
+    }
+    return {"collector": collector} | usual if goal == "pause" else usual

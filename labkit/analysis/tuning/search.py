@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from functools import partial
 
-from labkit.analysis.tuning.guesses import STAGES, Guesses, Position
+from labkit.analysis.tuning.guesses import Guesses, Position, stages
 from labkit.analysis.tuning.outcome import CONFIRMATION, EFFECTS, outcome
 from labkit.analysis.tuning.program import Program
 from labkit.analysis.tuning.settings import FEWEST_RUNS, GOAL_METRICS, PAUSE
@@ -64,7 +64,7 @@ class _Search:
         has_news = True
         while has_news:
             has_news = False
-            for stage, guess in STAGES.items():
+            for stage, guess in stages(self._settings.goal).items():
                 now = self._position()
                 has_news |= self._try(stage, now, guess(now), self._runs_left() - finals)
 
