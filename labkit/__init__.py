@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from labkit.workbench.jupyter import lab
     from labkit.workbench.kernel import start
     from labkit.workbench.logs import read
-    from labkit.workbench.own_work import compare, tune
+    from labkit.workbench.own_work import compare, rebuilds, tune
     from labkit.workbench.panels import panel
     from labkit.workbench.reproduction import reproduce
 
@@ -29,6 +29,7 @@ __all__ = [
     "notebooks",
     "panel",
     "read",
+    "rebuilds",
     "reproduce",
     "run",
     "show",
@@ -44,6 +45,7 @@ _HOMES = {
     "notebooks": "workbench.catalog",
     "panel": "workbench.panels",
     "read": "workbench.logs",
+    "rebuilds": "workbench.own_work",
     "reproduce": "workbench.reproduction",
     "run": "workbench.commands",
     "start": "workbench.kernel",

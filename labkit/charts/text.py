@@ -22,6 +22,7 @@ class Table:
     frame: pd.DataFrame
     caption: str = ""
     notes: Sequence[str] = ()
+    folded: bool = False
 
     def __repr__(self) -> str:
         return "\n".join([self.caption, plain_table(self.frame), *self.notes]).strip("\n")
@@ -38,10 +39,14 @@ class Table:
         )
         caption = f'<p class="caption"><b>{escape(self.caption)}</b></p>' if self.caption else ""
         notes = "".join(f'<p class="note">{_words(note)}</p>' for note in self.notes)
-        return (
-            f'<div class="{_NO_MATH}">{caption}<div class="scroll"><table style="margin-left:0">'
-            f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>{notes}</div>"
+        table = (
+            '<div class="scroll"><table style="margin-left:0">'
+            f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>{notes}"
         )
+        if self.folded:
+            summary = f"<summary>{escape(self.caption)}</summary>"
+            return f'<details class="{_NO_MATH}">{summary}{table}</details>'
+        return f'<div class="{_NO_MATH}">{caption}{table}</div>'
 
 
 @dataclass(frozen=True)

@@ -90,6 +90,7 @@ def _parser() -> argparse.ArgumentParser:
     _add_read(command("read", "read and diagnose logs and profiles", "reading"))
     _add_compare(command("compare", "compare commands with the first, in rounds", "own_work"))
     _add_tune(command("tune", "find the best RTS flags for a Haskell program", "own_work"))
+    _add_rebuilds(command("rebuilds", "show what an edit rebuilds, and why", "own_work"))
     command("doctor", "show the machine, its sources of noise, and the toolchains")
     return parser
 
@@ -124,6 +125,20 @@ def _add_tune(tune: argparse.ArgumentParser) -> None:
     add("--any-output", action="store_true", help="check only the exit status")
     add("--ghcrts", action="store_true", help="pass flags in GHCRTS, which children inherit")
     _add_measuring(tune)
+
+
+def _add_rebuilds(rebuilds: argparse.ArgumentParser) -> None:
+    add = rebuilds.add_argument
+    add("project", metavar="DIR", help="a Cabal project or a folder of sources; it is only read")
+    add("--edit", action="append", default=[], metavar="FILE", help="default: deep, middle and top")
+    add("--kind", choices=["comment", "export"], default="comment", help="default: comment")
+    add("--patch", metavar="FILE", help="a unified diff to apply as an edit")
+    add("--ghc", metavar="VERSION|PATH", help="default: the ghc on the PATH, else labkit's newest")
+    add("--ghc-options", metavar="FLAGS", help="for every module, as in --ghc-options=-O")
+    add("--build", metavar="CMD", help="a shell command that builds with the ghc on the PATH")
+    add("--no-advice", action="store_true", help="skip the remedies, each of which builds anew")
+    add("--rounds", type=int, metavar="N", help="default: 3, or 1 if a build takes over 2 minutes")
+    _add_measuring(rebuilds)
 
 
 def _add_measuring(parser: argparse.ArgumentParser) -> None:

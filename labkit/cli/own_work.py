@@ -8,10 +8,15 @@ from argparse import Namespace
 
 import labkit
 from labkit.analysis.compare import summary_table
+from labkit.analysis.rebuilding import exhibits as rebuilding
+from labkit.analysis.rebuilding.spread import spreads
+from labkit.analysis.rebuilding.survey import survey_of
 from labkit.analysis.tuning import outcome
 from labkit.cli.conclusion import conclude
 from labkit.measure.run import Run
 from labkit.workbench.commands import draw
+
+_MODULES_PRINTED = 20
 
 
 def compare_command(arguments: Namespace) -> int:
@@ -63,6 +68,38 @@ def tune_command(arguments: Namespace) -> int:
     else:
         lines = (f"  {place}: {line}" for place, line in outcome.lines_to_paste(run).items())
         print(*outcome.answer(run), *lines, sep="\n")
+    return _draw_and_conclude(run, arguments)
+
+
+def rebuilds_command(arguments: Namespace) -> int:
+    table = labkit.rebuilds(
+        arguments.project,
+        edits=arguments.edit,
+        kind=arguments.kind,
+        patch=arguments.patch,
+        ghc=arguments.ghc,
+        ghc_options=arguments.ghc_options,
+        build=arguments.build,
+        advice=not arguments.no_advice,
+        rounds=arguments.rounds,
+        time_limit_s=arguments.time_limit,
+        seed=arguments.seed,
+        out=arguments.out,
+        report=False,
+    )
+    run = Run(table.attrs["folder"], just_measured=True)
+    found = spreads(run, survey_of(run))
+    if arguments.json:
+        edits = [
+            {"edit": each.edit, "kind": each.kind, "rebuilt": rebuilt.to_dict("records")}
+            for each in found
+            for rebuilt in [each.rebuilt[["reason", "seconds"]].reset_index()]
+        ]
+        print(json.dumps(edits, indent=1))
+    else:
+        for table_of_reasons in map(rebuilding.reasons_table, found):
+            print(*repr(table_of_reasons).split("\n")[: _MODULES_PRINTED + 2], "", sep="\n")
+        print(*rebuilding.answer(run), sep="\n")
     return _draw_and_conclude(run, arguments)
 
 

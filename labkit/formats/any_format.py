@@ -2,6 +2,7 @@
 
 import webencodings
 
+from labkit.formats.build_log import read_build_log
 from labkit.formats.cachegrind import read_cachegrind_files, read_cachegrind_totals
 from labkit.formats.eventlog import read_eventlog
 from labkit.formats.eventlog_framing import MAGIC
@@ -42,6 +43,9 @@ def read_any(data: bytes) -> list[Reading]:
         raise UnreadableError("is compressed. Unpack it first.")
     lines = plain_lines(webencodings.decode(data, "utf-8")[0])
     readings = [reading for reader in _TEXT_READERS for reading in reader(lines)]
+    # Beside the statistics of a compiler, the lines of its first build are only its output.
+    builds = read_build_log(lines)
+    readings += [each for each in builds if not readings or each.tables["rebuilt"]["reason"].any()]
     if readings:
         return sorted(readings, key=lambda reading: reading.line)
     if not any(lines):
@@ -52,5 +56,5 @@ def read_any(data: bytes) -> list[Reading]:
         raise UnreadableError("holds the statistics of Idris's runtime. Only GHC's are read.")
     raise UnreadableError(
         "holds nothing that labkit reads. Give the output of +RTS -s, -t, -S, -h or -l, "
-        "an HLS benchmark table, Cachegrind's output or hyperfine's JSON."
+        "a build log, an HLS benchmark table, Cachegrind's output or hyperfine's JSON."
     )

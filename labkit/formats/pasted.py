@@ -9,7 +9,7 @@ _MARKS = (
     r">+(?= |$)",  # a quotation
     rf"\[?(?:{_DATE})?{_TIME}\]?:?(?: \d\d[OE]\+?)?(?=\s)",  # a time stamp, with GitLab's stream
     r"#\d+ \d+\.\d+(?=\s)",  # a step of docker build
-    r"[\w.+-]{1,80}>(?= |$)",  # nix and stack name the package
+    r"[\w.+-]{1,80} {0,80}>(?= |$)",  # nix and stack name the package
 )
 _JOB_AND_STEP = rf"(?:[^\t\n]{{1,200}}\t){{2}}\ufeff?(?={_DATE})"  # as `gh run view --log` has them
 _MARGIN = re.compile(rf"^(?:{_JOB_AND_STEP})?(?:[ \t]*+(?:{'|'.join(_MARKS)})){{0,20}}[ \t]*", re.M)

@@ -57,19 +57,35 @@ class ModuleGraph:
 
     def is_below(self, lower: str, upper: str) -> bool:
         """Like `lower in below([upper])` where there is no cycle, in constant time."""
-        bits, masks = self._masks
-        return bool(bits.get(lower, 0) & masks[upper])
+        return bool(self._bits.get(lower, 0) & self._masks_below[upper])
+
+    def mask_with_below(self, module: str) -> int:
+        """The module and all below it, as a bit for each place in `order`."""
+        return self._bits[module] | self._masks_below[module]
+
+    def mask_above(self, module: str) -> int:
+        return self._masks_above[module]
 
     @cached_property
-    def _masks(self) -> tuple[dict[str, int], dict[str, int]]:
-        bits = {module: 1 << index for index, module in enumerate(self.order)}
+    def _bits(self) -> dict[str, int]:
+        return {module: 1 << index for index, module in enumerate(self.order)}
+
+    @cached_property
+    def _masks_below(self) -> dict[str, int]:
+        return self._masks(self.order, self.imports)
+
+    @cached_property
+    def _masks_above(self) -> dict[str, int]:
+        return self._masks(reversed(self.order), self.importers)
+
+    def _masks(self, order: Iterable[str], edges: Mapping[str, Sequence[str]]) -> dict[str, int]:
         masks: dict[str, int] = {}
-        for module in self.order:
+        for module in order:
             mask = 0
-            for name in self.imports[module]:
-                mask |= bits[name] | masks.get(name, 0)
+            for name in edges[module]:
+                mask |= self._bits[name] | masks.get(name, 0)
             masks[module] = mask
-        return bits, masks
+        return masks
 
 
 def describe_cycle(cycle: Sequence[str]) -> str:

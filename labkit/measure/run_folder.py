@@ -15,7 +15,7 @@ import pandas as pd
 from filelock import FileLock, Timeout
 
 from labkit.errors import InputError
-from labkit.files import without_home, write_atomically
+from labkit.files import cache_folder, without_home, write_atomically
 from labkit.measure.records import MANIFEST, TRIALS, Manifest, Trial, read_manifest, read_trials
 
 REPORT = "report.html"
@@ -32,11 +32,14 @@ def runs_folder() -> Path:
     return Path(os.environ.get("LABKIT_RUNS") or "runs").expanduser()
 
 
-def new_folder(name: str) -> Path:
-    """Make a folder under `runs/` that no other process has been given."""
+def new_folder(name: str, untouchable: Path | None = None) -> Path:
+    """Make a folder that no other process has been given: under `runs/`, or in the cache if that
+    is inside `untouchable`."""
+    is_inside = untouchable and runs_folder().resolve().is_relative_to(untouchable.resolve())
+    root = cache_folder() / "runs" if is_inside else runs_folder()
     stem = f"{datetime.now().astimezone():%Y-%m-%d-%H%M%S}-{name}"
     for attempt in count(1):
-        folder = runs_folder() / (stem if attempt == 1 else f"{stem}-{attempt}")
+        folder = root / (stem if attempt == 1 else f"{stem}-{attempt}")
         if not folder.exists():
             with suppress(FileExistsError):
                 folder.mkdir(parents=True)
@@ -86,7 +89,8 @@ def read_table(path: Path, text_columns: Sequence[str]) -> pd.DataFrame:
     """What `write_table` wrote. A name such as `NA` or `1` in one of `text_columns` stays text."""
     converters = dict.fromkeys(text_columns, _as_written)
     table = pd.read_csv(path, converters=converters, keep_default_na=False, na_values=[""])
-    return table.fillna(dict.fromkeys(text_columns, ""))
+    texts = table.columns.intersection(list(text_columns))
+    return table.assign(**{name: table[name].astype("str").fillna("") for name in texts})
 
 
 def _as_written(cell: str) -> str:

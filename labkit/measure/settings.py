@@ -3,6 +3,7 @@
 import difflib
 import os
 from collections.abc import Mapping
+from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Self, TypeVar, Union, get_args, get_origin
 
@@ -63,6 +64,11 @@ class FolderSettings(Parameters):
 
     out: str | None = None
     redraw: str | None = None
+
+    @property
+    def untouchable(self) -> Path | None:
+        """A folder of the user's, in which no run folder is made unless `out` asks for it."""
+        return None
 
     def identity(self) -> dict[str, Any]:
         """The parameters that say what is measured, as opposed to where it is kept."""

@@ -50,7 +50,7 @@ class Study(Generic[S]):
         if folder:
             self.check_folder(folder, settings)
         experiment = self.experiment(settings)
-        folder = folder or new_folder(self.name)
+        folder = folder or new_folder(self.name, settings.untouchable)
         run_experiment(self.name, settings, experiment, folder)
         run = Run(folder, just_measured=True)
         write_table(folder / RESULTS, run.results)

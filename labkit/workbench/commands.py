@@ -36,7 +36,7 @@ def run(
         if out and "out" in found.parameters.model_fields:
             given["out"] = str(out)
         settings = found.settings(given)
-        with _run_folder(found.name, out or getattr(settings, "out", None)) as folder:
+        with _run_folder(found.name, settings, out) as folder:
             if found.study is None or not isinstance(settings, FolderSettings):
                 return _run_plain(found, settings, given, folder)
             if settings.redraw:
@@ -57,8 +57,12 @@ def draw(finished: Run, notebook: Notebook | None = None) -> None:
 
 
 @contextmanager
-def _run_folder(name: str, chosen: str | Path | None) -> Iterator[Path]:
-    folder = Path(chosen).expanduser() if chosen else new_folder(name)
+def _run_folder(name: str, settings: Parameters, out: str | Path | None) -> Iterator[Path]:
+    chosen, untouchable = (
+        out or getattr(settings, "out", None),
+        getattr(settings, "untouchable", None),
+    )
+    folder = Path(chosen).expanduser() if chosen else new_folder(name, untouchable)
     try:
         yield folder
     finally:

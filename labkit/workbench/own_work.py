@@ -8,6 +8,10 @@ from typing import Any
 import pandas as pd
 
 from labkit.analysis import compare as comparing
+from labkit.analysis.rebuilding import study as rebuilding
+from labkit.analysis.rebuilding.settings import RebuildsSettings
+from labkit.analysis.rebuilding.spread import edits_frame
+from labkit.analysis.rebuilding.survey import survey_of
 from labkit.analysis.tuning import outcome as tuning_outcome
 from labkit.analysis.tuning import study as tuning
 from labkit.analysis.tuning.settings import TuneSettings
@@ -70,6 +74,33 @@ def tune(
     given |= {"any_output": any_output, "time_limit_s": time_limit_s, "seed": seed, "out": out}
     measured = _measure_here(tuning.STUDY, TuneSettings.parse(given), report)
     table = tuning_outcome.result(measured)
+    table.attrs["folder"] = measured.folder
+    return table
+
+
+def rebuilds(
+    project: str | Path,
+    *,
+    edits: Sequence[str | Path] = (),
+    kind: str = "comment",
+    patch: str | Path | None = None,
+    ghc: str | Path | None = None,
+    ghc_options: str | None = None,
+    build: str | None = None,
+    advice: bool = True,
+    rounds: int | None = None,
+    time_limit_s: float | None = None,
+    seed: int = 1,
+    out: str | Path | None = None,
+    report: bool = True,
+) -> pd.DataFrame:
+    """What edits rebuild: a row per edit and module, with the run folder in `attrs["folder"]`."""
+    given: dict[str, object]
+    given = {"project": project or ".", "edits": edits, "kind": kind, "patch": patch, "ghc": ghc}
+    given |= {"ghc_options": ghc_options, "build": build, "advice": advice, "rounds": rounds}
+    given |= {"time_limit_s": time_limit_s, "seed": seed, "out": out}
+    measured = _measure_here(rebuilding.STUDY, RebuildsSettings.parse(given), report)
+    table = edits_frame(measured, survey_of(measured))
     table.attrs["folder"] = measured.folder
     return table
 

@@ -35,9 +35,8 @@ def digest(log: Log) -> Log:
         tables["activity"] = _activity(reading.tables["activity"])
     if "functions" in reading.tables:
         tables["functions"] = reading.tables["functions"].head(_MOST_NAMES)
-    tables |= {
-        name: reading.tables[name] for name in ("benchmarks", "runs") if name in reading.tables
-    }
+    whole = ("benchmarks", "runs", "rebuilt")
+    tables |= {name: reading.tables[name] for name in whole if name in reading.tables}
     return replace(log, reading=replace(reading, tables=filled(**tables)))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from labkit.analysis.logs import series
 from labkit.analysis.logs.miscounts import miscounts
+from labkit.formats.build_log import is_for_splices
 from labkit.formats.reading import Reading
 from labkit.haskell.rts_flags import size_text
 from labkit.units import counted, format_bytes, format_quantity
@@ -65,7 +66,7 @@ def _time(seconds: float) -> str:
 def diagnose(reading: Reading) -> list[Finding]:
     case = _Case(reading)
     checks = (_parallel_gc, _productivity, _nursery, _growth, _pauses, _idle, _miscounted)
-    return [finding for check in checks if (finding := check(case))]
+    return [finding for check in (*checks, _splices) if (finding := check(case))]
 
 
 def _work_balance_pct(figures: Mapping[str, float]) -> float | None:
@@ -210,4 +211,22 @@ def _miscounted(case: _Case) -> Finding | None:
         "Some of these figures are ones that the runtime is known to get wrong.",
         " ".join(reasons),
         "Compare runs on elapsed time, total CPU time and peak RSS, as `labkit compare` does.",
+    )
+
+
+def _splices(case: _Case) -> Finding | None:
+    if (rebuilt := case.reading.tables.get("rebuilt")) is None:
+        return None
+    reasons = rebuilt["reason"]
+    if not (count := int(reasons.map(is_for_splices).sum())):
+        return None
+    old_rule = " A bare [TH] is GHC 9.2 or older, which does so after any edit below them."
+    return Finding(
+        "splice-rebuilds",
+        "Modules are rebuilt only to run their splices again.",
+        f"{count:,} of {counted(len(reasons), 'compiled module')}, such as "
+        f"{rebuilt['module'][reasons.map(is_for_splices)].iloc[0]}."
+        + old_rule
+        * bool((reasons == "TH").any()),
+        "`labkit rebuilds DIR` shows the imports behind them, and measures the remedies.",
     )

@@ -104,12 +104,14 @@ def _labelled(files: Sequence[tuple[str, list[Reading]]]) -> list[Log]:
 def record(log: Log) -> dict[str, object]:
     reading = log.reading
     stated = {"damage": reading.damage, "command": reading.command, "runtime": reading.runtime}
+    modules = reading.tables.get("rebuilt")
     return {
         "file": log.file,
         "format": reading.format,
         "complete": not reading.damage,
         **{name: text for name, text in stated.items() if text},
         **reading.figures,
+        **({} if modules is None else {"rebuilt": modules.to_dict("records")}),
         "findings": [asdict(finding) for finding in log.findings],
     }
 

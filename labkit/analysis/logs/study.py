@@ -21,7 +21,16 @@ from labkit.measure.study import Study
 
 # A log may come from another machine, whose home folder `hide_home` does not know.
 _ANY_HOME = re.compile(r"(?:/home/|/Users/|[A-Za-z]:\\+Users\\+)[^/\\\s'\"]+")
-_TEXT_COLUMNS = ("band", "function", "command", "example", "version", "configuration", "name")
+_TEXT_COLUMNS: tuple[str, ...] = (
+    "band",
+    "function",
+    "command",
+    "example",
+    "version",
+    "configuration",
+    "name",
+)
+_TEXT_COLUMNS += ("module", "reason", "file", "component")
 
 
 class InspectSettings(FolderSettings):

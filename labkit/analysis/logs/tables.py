@@ -15,6 +15,7 @@ FORMAT_NAMES = {
     "rts-gclog": "+RTS -S log",
     "rts-oneline": "+RTS -t line",
     "rts-machine-readable": "+RTS -t --machine-readable list",
+    "build-log": "build log",
     "hp": "heap profile",
     "eventlog": "eventlog",
     "hls-bench": "HLS benchmark table",
@@ -51,6 +52,7 @@ FIGURE_NAMES = {
 }
 _UNITS = {"s": "s", "bytes": "bytes", "pct": "%"}
 _FUNCTIONS_LISTED = 10
+_MODULES_UNFOLDED = 30
 _LONGEST_NAME = 90
 
 
@@ -94,7 +96,7 @@ def description(log: Log) -> Prose:
 
 
 def can_be_diagnosed(log: Log) -> bool:
-    return log.reading.format.startswith(("rts-", "hp", "eventlog"))
+    return log.reading.format.startswith(("rts-", "hp", "eventlog", "build-log"))
 
 
 def findings_table(logs: Sequence[Log]) -> Table | Prose:
@@ -127,6 +129,13 @@ def content_tables(log: Log) -> list[Table]:
     tables = log.reading.tables
     if "benchmarks" in tables:
         return hls_tables(tables["benchmarks"])
+    if "rebuilt" in tables:
+        rebuilt = tables["rebuilt"].assign(
+            reason=tables["rebuilt"]["reason"].replace("", "(none given)")
+        )
+        columns = ["module", "reason", *["component"] * bool(rebuilt["component"].any())]
+        caption = f"{counted(len(rebuilt), 'module')} compiled"
+        return [Table(rebuilt[columns], caption, folded=len(rebuilt) > _MODULES_UNFOLDED)]
     if "runs" in tables:
         return [_hyperfine_table(tables["runs"])]
     if "functions" in tables:

@@ -9,6 +9,7 @@ from typing import Any
 from labkit.errors import InputError
 from labkit.haskell.edits import Edit
 from labkit.haskell.generator import ProjectShape
+from labkit.haskell.heights import deep_module
 from labkit.measure.experiment import Benchmark, Experiment, Variant
 from labkit.measure.settings import Scale
 from labkit.studies.recompilation import scripts
@@ -161,7 +162,7 @@ def set_2_experiment(settings: RecompilationSettings) -> Experiment:
         script = scripts.white_space_script(plan.main, files, request, repetitions)
         plan.add(name, plan.main, script, keeps_heap=True)
 
-    small, deep = plan.small, scripts.deep_file(plan.small)
+    small, deep = plan.small, deep_module(plan.small.graph)
     top_first = scripts.white_space_script(small, scripts.set_2_files(small), "getDefinition", 1)
     plan.add(COLD_START, small, top_first, is_cold=True)
     plan.add(TOP_FIRST, small, top_first)

@@ -1,7 +1,5 @@
 """The user's own source folder as a workspace. All work is done on a copy."""
 
-import os
-import shutil
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,37 +7,12 @@ from pathlib import Path
 from labkit.errors import InputError, MeasurementError
 from labkit.haskell.generator import MAX_MODULES
 from labkit.haskell.module_graph import ModuleGraph, describe_cycle
+from labkit.haskell.project_copy import project_files
 from labkit.studies.recompilation.engine.compiler import Source
 from labkit.studies.recompilation.engine.editor import Workspace
 from labkit.studies.recompilation.engine.worker_process import Reply, Worker, WorkerProgram
-from labkit.units import format_bytes
 
-MAX_BYTES = 500 * 2**20
-_BUILD_FOLDERS = ("dist", "dist-newstyle")
 _NAMES_SHOWN = 5
-
-
-def project_files(folder: Path) -> list[str]:
-    """Relative paths of all but hidden files and build products: splices may read any of them."""
-    if not folder.is_dir():
-        raise InputError(f"{folder} is not a folder. Set project to a folder of .hs files.")
-    files, size = [], 0
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if name[0] != "." and name not in _BUILD_FOLDERS]
-        for path in (Path(parent, name) for name in names if name[0] != "."):
-            if path.is_file():
-                files.append(path.relative_to(folder).as_posix())
-                size += path.stat().st_size
-        if size > MAX_BYTES:
-            limit = format_bytes(MAX_BYTES)
-            raise InputError(f"{folder} holds more than {limit}. Name its source folder alone.")
-    return sorted(files)
-
-
-def copy_project(folder: Path, destination: Path) -> None:
-    for name in project_files(folder):
-        (destination / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(folder / name, destination / name)
 
 
 def survey(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from labkit.haskell.edits import Edit, with_white_space
 from labkit.haskell.generator import GeneratedProject, ProjectShape
+from labkit.haskell.heights import deep_middle_and_top, modules_near
 from labkit.studies.recompilation.engine.trial import Request, Script
 from labkit.studies.recompilation.subject import Subject
 
@@ -11,42 +12,12 @@ from labkit.studies.recompilation.subject import Subject
 _UNSIGNED_BINDING = b"\nlabkitProbe = 'x'\n"
 
 
-def bottom_to_top(subject: Subject) -> list[str]:
-    return sorted(subject.graph.order, key=lambda module: (subject.graph.levels[module], module))
-
-
-def deep_file(subject: Subject) -> str:
-    """In the lowest tenth, the module that most others depend on.
-
-    The study says that an edit to its deep file rebuilt nearly the whole project.
-    """
-    modules = bottom_to_top(subject)
-    lowest = modules[: max(1, len(modules) // 10)]
-    return max(lowest, key=lambda module: len(subject.graph.above([module])))
-
-
-def files_near(subject: Subject, height: float, count: int, taken: Sequence[str] = ()) -> list[str]:
-    """The modules nearest that share of the way up. Those with splices come first, since
-    without one no edit would ever ask for bytecode."""
-    modules = bottom_to_top(subject)
-    distance = {module: abs(place - height * len(modules)) for place, module in enumerate(modules)}
-    nearest = sorted(
-        (module for module in modules if module not in taken), key=distance.__getitem__
-    )
-    window = nearest[: max(count, len(modules) // 6)]
-    return sorted(window, key=lambda module: module not in subject.splicing)[:count]
-
-
 def set_1_files(subject: Subject) -> list[str]:
-    """Deep, two-thirds of the way up, and near the top."""
-    files = [deep_file(subject)]
-    for height in (2 / 3, 1):
-        files += files_near(subject, height, 1, taken=files)
-    return files
+    return deep_middle_and_top(subject.graph, subject.splicing)
 
 
 def set_2_files(subject: Subject) -> list[str]:
-    return files_near(subject, 1, 2)
+    return modules_near(subject.graph, subject.splicing, 1, 2)
 
 
 def white_space_script(

@@ -1,6 +1,7 @@
-"""The two notebooks' parameters, and the sizes that each scale stands for."""
+"""The notebooks' parameters, and the sizes that each scale stands for."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
@@ -30,8 +31,8 @@ SIZES: dict[Scale, Sizes] = {
 }
 
 
-class RecompilationSettings(StudySettings):
-    """What is None is left to the scale. `project` replaces the generated project."""
+class GeneratedProjectSettings(StudySettings):
+    """What is None is left to the scale."""
 
     modules: int | None = None
     lines: int | None = None
@@ -40,10 +41,6 @@ class RecompilationSettings(StudySettings):
     splice_share: float = ProjectShape.splice_share
     helper_share: float = ProjectShape.helper_share
     reach: float = ProjectShape.reach
-    repetitions: Annotated[int, Field(ge=2, le=1000)] | None = None
-    project: str | None = None
-    ghc_flags: list[str] = Field(default=[])
-    module_time_limit_s: TimeLimit = TIME_LIMIT_S
 
     def shape(self, *, small: bool = False) -> ProjectShape:
         sizes = SIZES[self.scale]
@@ -62,3 +59,16 @@ class RecompilationSettings(StudySettings):
             reach=self.reach,
             seed=self.seed,
         )
+
+
+class RecompilationSettings(GeneratedProjectSettings):
+    """`project` replaces the generated project."""
+
+    repetitions: Annotated[int, Field(ge=2, le=1000)] | None = None
+    project: str | None = None
+    ghc_flags: list[str] = Field(default=[])
+    module_time_limit_s: TimeLimit = TIME_LIMIT_S
+
+    @property
+    def untouchable(self) -> Path | None:
+        return Path(self.project).expanduser() if self.project else None

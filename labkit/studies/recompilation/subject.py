@@ -10,11 +10,12 @@ from labkit.errors import InputError
 from labkit.files import exclusively, file_sha256, folder_sha256, projects_folder, write_atomically
 from labkit.haskell.generator import GeneratedProject, ProjectShape
 from labkit.haskell.module_graph import ModuleGraph
+from labkit.haskell.project_copy import copy_project, project_files
 from labkit.studies.recompilation.engine.cache import digest
 from labkit.studies.recompilation.engine.editor import Editor, Workspace
 from labkit.studies.recompilation.engine.strategies import Strategy
 from labkit.studies.recompilation.engine.worker_process import WorkerProgram
-from labkit.studies.recompilation.own_project import copy_project, project_files, survey
+from labkit.studies.recompilation.own_project import survey
 from labkit.units import counted
 
 

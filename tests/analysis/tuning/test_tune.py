@@ -37,7 +37,7 @@ def script(path, body):
 def test_a_bad_default_is_beaten_in_fresh_rounds_and_the_search_resumes(cli, probe, tmp_path):
     # Every few hundred collections copy the whole list: many times slower than any other flags.
     crippled = probe("-rtsopts", "-with-rtsopts=-K64m -A16k -F1.05")
-    arguments = ["tune", "--runs", 16, "--json", "--out", tmp_path, "--", crippled, "keep", 12000]
+    arguments = ["tune", "--runs", 16, "--json", "--out", tmp_path, "--", crippled, "keep", 35000]
     found = json.loads(cli(*arguments).stdout)
     assert found["flags"]
     assert found["low"] <= found["ratio"] <= found["high"] < 1

@@ -1,7 +1,8 @@
 import pytest
 
 from labkit.errors import InputError
-from labkit.studies.recompilation.own_project import copy_project, survey
+from labkit.haskell.project_copy import copy_project
+from labkit.studies.recompilation.own_project import survey
 
 
 def write(folder, files):

@@ -1,0 +1,66 @@
+"""The project as its first build showed it, read back from a run folder."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from labkit.haskell.module_graph import ModuleGraph
+from labkit.measure.run import Run
+from labkit.measure.run_folder import read_table
+
+FIRST_BUILD = "first build"
+AS_IT_IS = "as it is"
+
+
+def trial_table(run: Run, benchmark: str, kind: str) -> pd.DataFrame:
+    """The series of the benchmark's first variant, in every round that worked."""
+    tables = [
+        read_table(run.series_file(trial.series[kind]), ("module", "file", "imported", "reason"))
+        for trial in run.trials(benchmark)
+        if trial.variant == AS_IT_IS and kind in trial.series
+    ]
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+
+
+@dataclass(frozen=True)
+class Survey:
+    """`modules` has `file`, `seconds` and `splices`, by a name that is unique."""
+
+    modules: pd.DataFrame
+    graph: ModuleGraph
+
+    @cached_property
+    def name_of(self) -> dict[str, str]:
+        return dict(zip(self.modules["file"], self.modules.index, strict=True))
+
+    @cached_property
+    def splicing(self) -> set[str]:
+        return set(self.modules.index[self.modules["splices"]])
+
+    def critical_path(self, seconds: "pd.Series[float]") -> list[str]:
+        """The slowest chain of imports among these modules, which no number of cores shortens."""
+        cost = seconds.to_dict()
+        finish: dict[str, float] = {}
+        waits_for: dict[str, str | None] = {}
+        for module in self.graph.order:
+            lower = max(self.graph.imports[module], key=lambda m: finish.get(m, 0), default=None)
+            finish[module] = finish.get(lower or "", 0) + cost.get(module, 0)
+            waits_for[module] = lower if lower in finish else None
+        path, step = [], max(finish, key=finish.__getitem__, default=None)
+        while step:
+            path.append(step)
+            step = waits_for[step]
+        return [module for module in reversed(path) if module in cost]
+
+
+def survey_of(run: Run) -> Survey:
+    modules = trial_table(run, FIRST_BUILD, "modules")
+    names = modules["module"]
+    names = names.where(~names.duplicated(keep=False), names + " (" + modules["file"] + ")")
+    name_of = dict(zip(modules["file"], names, strict=True))
+    imports: dict[str, list[str]] = {name: [] for name in names}
+    for file, imported in trial_table(run, FIRST_BUILD, "imports").itertuples(index=False):
+        imports[name_of[file]].append(name_of[imported])
+    table = modules[["file", "seconds", "splices"]].set_index(names.rename("module"))
+    return Survey(table, ModuleGraph(imports))

@@ -1,0 +1,1 @@
+"""Did the study's changes reach GHC? Stock compilers, on the same generated project."""

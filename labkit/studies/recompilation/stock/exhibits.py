@@ -1,0 +1,97 @@
+"""The notebook's tables and charts."""
+
+import pandas as pd
+
+from labkit.charts.ratios import ratio_chart
+from labkit.charts.text import Prose, Table
+from labkit.charts.theme import Chart
+from labkit.measure.run import Run
+from labkit.studies.recompilation.stock.building import REBUILDS
+from labkit.studies.recompilation.stock.claims import ELAPSED
+from labkit.studies.recompilation.stock.cross_check import PAIRS, checks, differences
+from labkit.studies.recompilation.stock.experiment import NEW, OLD, START_UP
+from labkit.units import format_quantity
+
+
+def _size(run: Run, project: str) -> str:
+    facts = run.manifest.facts[project]
+    return f"{facts['shape']['modules']:,} modules, {len(facts['splicing']):,} with splices"
+
+
+def _cell(run: Run, benchmark: str, variant: str, metric: str) -> str:
+    return format_quantity(
+        run.median(benchmark, variant, metric), run.manifest.metrics[metric].unit
+    )
+
+
+def edits_tables(run: Run) -> list[Table]:
+    columns = [f"{what}, {ghc}" for what in ("rebuilds", "time") for ghc in (OLD, NEW)]
+    tables = []
+    for part, head, project in (
+        ("height", "white space", "project"),
+        ("kind", "edit", "small_project"),
+    ):
+        rows = [
+            [plan.factors["edit"]]
+            + [_cell(run, plan.name, ghc, m) for m in (REBUILDS, ELAPSED) for ghc in (OLD, NEW)]
+            for plan in run.manifest.benchmarks
+            if plan.factors["part"] == part
+        ]
+        caption = f"{_size(run, project)} ({run.origin} medians)"
+        tables.append(Table(pd.DataFrame(rows, columns=[head, *columns]), caption))
+    return tables
+
+
+def edits_chart(run: Run) -> Chart:
+    table = run.comparisons
+    table = table[
+        table["part"].isin(["height", "kind"]) & table["metric"].isin([ELAPSED, REBUILDS])
+    ]
+    return ratio_chart(
+        table.assign(benchmark=table["benchmark"].str.removeprefix("edit: ")),
+        label="benchmark",
+        color="metric",
+        title=f"{NEW} against {OLD}, edit by edit ({run.origin})",
+        subtitle=["Bars are 95% intervals. Counts are exact."],
+        axis_title=f"as a multiple of {OLD}'s (lower is less)",
+    )
+
+
+def start_up_table(run: Run) -> Table:
+    plan = next(plan for plan in run.manifest.benchmarks if plan.name == START_UP)
+    metrics = {"modules compiled": REBUILDS, "time": ELAPSED, "peak RSS": "peak RSS"}
+    rows = [
+        [name, *(_cell(run, START_UP, name, metric) for metric in metrics.values())]
+        + [str(run.compare(START_UP, name, ELAPSED)) if place else ""]
+        for place, name in enumerate(plan.variants)
+    ]
+    columns = ["on disk", *metrics, "time ratio (95% interval)"]
+    return Table(
+        pd.DataFrame(rows, columns=columns), f"{_size(run, 'project')} ({run.origin} medians)"
+    )
+
+
+def check_table(run: Run) -> Table:
+    rows: dict[str, dict[str, str]] = {}
+    for check in checks(run):
+        row = rows.setdefault(check.edit, {"edit": check.edit})
+        for name, reasons in ((PAIRS[check.strategy], check.stock), (check.strategy, check.ours)):
+            row[name] = f"{len(check.splicing & reasons.keys())} of {len(reasons)}"
+        question = "the same ones" if check.strategy == "baseline" else "no others"
+        row[question] = "yes" if check.agrees else "NO"
+    note = "Each cell is the rebuilt modules with splices, of all that were rebuilt."
+    return Table(
+        pd.DataFrame(list(rows.values())), f"{_size(run, 'small_project')} ({run.origin})", [note]
+    )
+
+
+def differences_table(run: Run) -> Table | Prose:
+    found = differences(run)
+    if found.empty:
+        return Prose(["Both sides of every check rebuilt the very same modules."])
+    found["reason"] = found["reason"].str.replace(r"\bM\d{4}\b", "M", regex=True)
+    found["splices"] = found["splices"].map({True: "yes", False: "no"})
+    keys = ["edit", "by", "not_by", "splices", "reason"]
+    table = found.groupby(keys, sort=False).size().astype(str).reset_index()
+    columns = ["edit", "rebuilt by", "but not by", "with splices", "its reason", "modules"]
+    return Table(table.set_axis(columns, axis=1), "Every difference", ["M stands for any module."])

@@ -1,0 +1,124 @@
+"""The edits, the compilers, and labkit's own worker beside them."""
+
+from dataclasses import asdict
+from functools import partial
+
+from labkit.haskell.edits import Edit
+from labkit.haskell.generator import GeneratedProject, ProjectShape
+from labkit.haskell.heights import deep_middle_and_top
+from labkit.haskell.start_up import START_UP_FLAGS
+from labkit.measure.experiment import (
+    PROCESS_METRICS,
+    Bench,
+    Benchmark,
+    Experiment,
+    Metric,
+    Observation,
+    Variant,
+)
+from labkit.studies.recompilation import scripts
+from labkit.studies.recompilation.engine.cache import digest
+from labkit.studies.recompilation.engine.strategies import AVOID_RECOMPILE, BASELINE, Strategy
+from labkit.studies.recompilation.engine.trial import Script
+from labkit.studies.recompilation.experiment import MAIN_EDITS
+from labkit.studies.recompilation.measuring import Session, measure
+from labkit.studies.recompilation.settings import SIZES, GeneratedProjectSettings
+from labkit.studies.recompilation.stock.building import (
+    OBJECT_CODE,
+    REBUILDS,
+    Case,
+    rebuild,
+    sources_digest,
+)
+from labkit.studies.recompilation.subject import Subject, engine_digest, generated_subject
+from labkit.studies.recompilation.worker_build import GHC_VERSION, worker_program
+from labkit.toolchains.ghc import Ghc, find_ghcs
+
+VERSIONS = (GHC_VERSION, "9.2.8", "9.12.1")
+WORKERS_GHC, OLD, NEW = (f"GHC {version}" for version in VERSIONS)
+HEIGHTS = ("deep", "two-thirds up", "near the top")
+UNUSED_BODY = "function body, in a module that no splice uses"
+START_UP = "start-up"
+
+_TIMED_KINDS = (UNUSED_BODY, Edit.BODY, Edit.HELPER, Edit.EXPORT)
+
+
+def height_benchmark(height: str) -> str:
+    return f"white space, {height}"
+
+
+def splicing_modules(project: GeneratedProject) -> set[str]:
+    return {plan.name for plan in project.plans.values() if plan.helper}
+
+
+def kinds_of_edit(shape: ProjectShape) -> dict[str, Case]:
+    """The recompilation notebook's, after the one that the study's rule is for."""
+    project = GeneratedProject(shape)
+    graph, splicing = project.graph, splicing_modules(project)
+    helpers = {plan.name for plan in project.plans.values() if plan.is_helper}
+    unused = sorted(project.plans.keys() - helpers - graph.below(helpers))
+    module = max(unused, key=lambda name: len(graph.above([name]) & splicing), default=None)
+    cases = {UNUSED_BODY: Case(shape, module, Edit.BODY)} if module else {}
+    return cases | {str(e): Case(shape, scripts.edited_module(project, e), e) for e in MAIN_EDITS}
+
+
+def worker_rebuild(subject: Subject, strategy: Strategy, case: Case, bench: Bench) -> Observation:
+    project = GeneratedProject(case.shape)
+    steps = [(project.paths[case.module], project.source(case.module))]
+    steps.append(project.edit(case.module, case.edit))
+    script = Script("getDefinition", (case.module,), tuple({path: text} for path, text in steps))
+    rebuilds = measure(Session(subject, script), strategy, bench).series["rebuilds"]
+    rebuilds = rebuilds[rebuilds["phase"] == "edits"].drop_duplicates("module")
+    reasons = (rebuilds["cause"] + ": " + rebuilds["detail"]).str.removesuffix(": ")
+    table = rebuilds[["module"]].assign(reason=reasons)
+    return Observation({REBUILDS: len(table)}, series={"rebuilt": table})
+
+
+def experiment(settings: GeneratedProjectSettings) -> Experiment:
+    workers_ghc, old, new = ghcs = find_ghcs(VERSIONS)
+    main, small = (GeneratedProject(settings.shape(small=each)) for each in (False, True))
+    subject = generated_subject(worker_program(), small.shape)
+    is_smoke = settings.scale == "smoke"
+
+    def stock(ghc: Ghc, case: Case) -> Variant:
+        return Variant(ghc.label, partial(rebuild, ghc, OBJECT_CODE, case))
+
+    def described(part: str, edit: str, case: Case) -> dict[str, str | float]:
+        return {"part": part, "edit": edit, "module": case.module}
+
+    files = deep_middle_and_top(main.graph, splicing_modules(main))
+    cases = [Case(main.shape, module, Edit.WHITE_SPACE) for module in files]
+    benchmarks = [
+        Benchmark(height_benchmark(h), [stock(old, c), stock(new, c)], described("height", h, c))
+        for h, c in list(zip(HEIGHTS, cases, strict=True))[: 1 if is_smoke else None]
+    ]
+    starts = [Variant(n, partial(rebuild, new, f, cases[-1])) for n, f in START_UP_FLAGS.items()]
+    benchmarks.append(Benchmark(START_UP, starts, described(START_UP, HEIGHTS[-1], cases[-1])))
+    kinds = dict(list(kinds_of_edit(small.shape).items())[: 1 if is_smoke else None])
+    for kind, case in kinds.items():
+        if kind in _TIMED_KINDS:
+            variants = [stock(old, case), stock(new, case)]
+            benchmarks.append(Benchmark(f"edit: {kind}", variants, described("kind", kind, case)))
+        variants = [stock(workers_ghc, case), stock(new, case)]
+        variants += [
+            Variant(strategy.name, partial(worker_rebuild, subject, strategy, case))
+            for strategy in (BASELINE, AVOID_RECOMPILE)
+        ]
+        factors = described("check", kind, case)
+        benchmarks.append(Benchmark(f"check: {kind}", variants, factors, rounds=1, warms_up=False))
+    return Experiment(
+        benchmarks,
+        PROCESS_METRICS | {REBUILDS: Metric("count", exact=True)},
+        rounds=settings.rounds or SIZES[settings.scale].rounds,
+        warmups=0,  # each trial is a new process, on files that were just copied
+        inputs={
+            "the projects": sources_digest(main) + sources_digest(small),
+            "the worker": digest(f"{engine_digest()} {subject.program.identity}".encode()),
+        },
+        toolchains={ghc.label: ghc.build for ghc in ghcs},
+        facts={
+            name: {"shape": asdict(each.shape), "splicing": sorted(splicing_modules(each))}
+            for name, each in (("project", main), ("small_project", small))
+        }
+        | {"splicing_above_deep": len(main.graph.above(files[:1]) & splicing_modules(main))},
+    )
