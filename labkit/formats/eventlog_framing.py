@@ -42,7 +42,7 @@ class Kind:
 
     @property
     def times_s(self) -> NDArray[np.float64]:
-        return np.divide(_numbers(self.log.data, self.offsets + 2, 8), 1e9, dtype=np.float64)
+        return _numbers(self.log.data, self.offsets + 2, 8).astype(np.float64) / 1e9
 
     @property
     def capabilities(self) -> Integers:

@@ -27,7 +27,8 @@ def test_a_line_gives_its_module_file_and_reason(module, unit, file, outputs, re
     "end", ["Splic", "Spliced ( Spliced.hs, Sp", "B ( B.hs, B.o ) [Helper[TH]"]
 )
 def test_a_cut_line_is_left_out_and_placed(end):
-    text = f"Building library for toy-1..\n[1 of 2] Compiling A ( A.hs, A.o )\n[2 of 2] Compiling {end}"
+    text = "Building library for toy-1..\n[1 of 2] Compiling A ( A.hs, A.o )\n"
+    text += f"[2 of 2] Compiling {end}"
     (reading,) = read_any(text.encode())
     assert reading.tables["rebuilt"].to_numpy().tolist() == [["A", "", "A.hs", "library for toy-1"]]
     assert "line 3" in reading.damage

@@ -68,7 +68,7 @@ def _advice(run: Run) -> list[str]:
             before, after = (run.median(plan.name, each, REBUILDS) for each in (first, name))
             found = run.compare(plan.name, name, ELAPSED)
             verdict = {-1: "", 0: ": cannot tell", 1: ": slower"}[found.direction]
-            verdict = verdict if found.has_interval else ", with too few rounds for an interval"
+            verdict = verdict if found.has_interval else ": cannot tell without --rounds 3"
             count = f"{counted(round(after), 'module')} in place of {before:,.0f}"
             sentences.append(
                 f"With {name}, {what} compiles {count if after != before else 'as many modules'}, "

@@ -14,7 +14,7 @@ import pandas as pd
 
 from labkit.analysis.rebuilding import shim
 from labkit.analysis.rebuilding.project import Project
-from labkit.formats.build_log import progress_of
+from labkit.formats.build_log import Progress, progress_of
 from labkit.haskell.project_copy import copy_project
 from labkit.measure.experiment import Bench
 from labkit.measure.process import TrialError
@@ -133,7 +133,8 @@ class WorkingCopy:
     def _make(self, note: Path) -> Make:
         """A module's time runs from its line to the next line about anything else."""
         record = json.loads(note.read_bytes())
-        folder, steps, splicing = Path(record["folder"]), [], set()
+        folder, splicing = Path(record["folder"]), set()
+        steps: list[tuple[float, Progress | None]] = []
         for moment, line in record["lines"]:
             if shim.SPLICE_MARK in line:
                 splicing.add(len(steps) - 1)

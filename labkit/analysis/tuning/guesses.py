@@ -162,11 +162,11 @@ def collector(now: Position) -> Guesses:
 
 def stages(goal: str) -> dict[str, Callable[[Position], Guesses]]:
     """In the order of their usual effect, since the budget may end before the last."""
-    usual = {
+    usual: dict[str, Callable[[Position], Guesses]] = {
         "capabilities": capabilities,
         "old generation": old_generation,
         "nursery": nursery,
         "parallel GC": parallel_collection,
         "collector": collector,
     }
-    return {"collector": collector} | usual if goal == "pause" else usual
+    return {"collector": collector, **usual} if goal == "pause" else usual

@@ -69,7 +69,8 @@ def answer(run: Run) -> list[str]:
     found = checks(run)
     agreed = sum(check.agrees for check in found)
     return [
-        f"From {OLD} to {NEW}, after white space deep in {modules}, {_change(run, DEEP, OLD, NEW)}.",
+        f"From {OLD} to {NEW}, after white space deep in {modules}, "
+        f"{_change(run, DEEP, OLD, NEW)}.",
         f"With serialized Core, on a fresh start of {NEW}, "
         f"{_change(run, START_UP, WITHOUT_CORE, WITH_CORE)}.",
         f"labkit's own worker agrees with the stock compilers on the modules with splices in "

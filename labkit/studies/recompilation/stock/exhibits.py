@@ -61,8 +61,11 @@ def start_up_table(run: Run) -> Table:
     plan = next(plan for plan in run.manifest.benchmarks if plan.name == START_UP)
     metrics = {"modules compiled": REBUILDS, "time": ELAPSED, "peak RSS": "peak RSS"}
     rows = [
-        [name, *(_cell(run, START_UP, name, metric) for metric in metrics.values())]
-        + [str(run.compare(START_UP, name, ELAPSED)) if place else ""]
+        [
+            name,
+            *(_cell(run, START_UP, name, metric) for metric in metrics.values()),
+            str(run.compare(START_UP, name, ELAPSED)) if place else "",
+        ]
         for place, name in enumerate(plan.variants)
     ]
     columns = ["on disk", *metrics, "time ratio (95% interval)"]
