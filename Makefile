@@ -3,9 +3,11 @@ PYTHON ?= python3
 SCALE ?= quick
 BIN := .venv/bin
 
-.PHONY: report report-all lab test test-browser lint
+.PHONY: report report-all lab test test-browser test-wheel lint
 
-report: .venv/.runtime
+report:
+	@echo "This takes about 15 minutes on two cores, and resumes if it is stopped."
+	@$(MAKE) --no-print-directory .venv/.runtime
 	$(BIN)/python -m labkit reproduce parallel_gc recompilation serialized_core interning --scale $(SCALE)
 
 report-all: .venv/.runtime
@@ -15,10 +17,13 @@ lab: .venv/.runtime
 	$(BIN)/python -m labkit lab
 
 test: .venv/.development
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 test-browser: .venv/.development
 	$(BIN)/python -m pytest -m browser tests/browser
+
+test-wheel:
+	PYTHON=$(PYTHON) scripts/check_wheel.sh
 
 lint: .venv/.development
 	$(BIN)/ruff check .

@@ -8,17 +8,21 @@ from labkit.errors import InputError, LabkitError, MeasurementError
 if TYPE_CHECKING:
     from labkit.measure.run import Run
     from labkit.workbench import show
+    from labkit.workbench.all_runs import runs
     from labkit.workbench.catalog import notebooks
     from labkit.workbench.checkup import doctor
     from labkit.workbench.commands import run
     from labkit.workbench.jupyter import lab
     from labkit.workbench.kernel import start
     from labkit.workbench.logs import read
+    from labkit.workbench.own_study import Expectation, study
     from labkit.workbench.own_work import compare, rebuilds, tune
     from labkit.workbench.panels import panel
     from labkit.workbench.reproduction import reproduce
+    from labkit.workbench.site.publishing import publish
 
 __all__ = [
+    "Expectation",
     "InputError",
     "LabkitError",
     "MeasurementError",
@@ -28,27 +32,34 @@ __all__ = [
     "lab",
     "notebooks",
     "panel",
+    "publish",
     "read",
     "rebuilds",
     "reproduce",
     "run",
+    "runs",
     "show",
     "start",
+    "study",
     "tune",
 ]
 
 _HOMES = {
+    "Expectation": "workbench.own_study",
     "Run": "measure.run",
     "compare": "workbench.own_work",
     "doctor": "workbench.checkup",
     "lab": "workbench.jupyter",
     "notebooks": "workbench.catalog",
     "panel": "workbench.panels",
+    "publish": "workbench.site.publishing",
     "read": "workbench.logs",
     "rebuilds": "workbench.own_work",
     "reproduce": "workbench.reproduction",
     "run": "workbench.commands",
+    "runs": "workbench.all_runs",
     "start": "workbench.kernel",
+    "study": "workbench.own_study",
     "tune": "workbench.own_work",
 }
 

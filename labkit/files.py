@@ -45,6 +45,13 @@ def hide_home(text: str) -> str:
     return re.sub(rf"{start}{re.escape(str(home))}(?![\w.-])", "~", text)
 
 
+def anonymous(text: str) -> str:
+    """`hide_home` for what others will see: any home folder, and any named as the user."""
+    text = re.sub(r"(?:/home/|/Users/|[A-Za-z]:\\+Users\\+)[\w.-]+", "~", hide_home(text))
+    user = Path.home().name
+    return re.sub(rf"(?<=\w/){re.escape(user)}(?=/)", "USER", text) if user else text
+
+
 def without_home(value: Any) -> Any:
     """`hide_home` on every string in a JSON value."""
     if isinstance(value, str):

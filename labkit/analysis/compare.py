@@ -1,7 +1,7 @@
 """Compare any commands with the first of them."""
 
+from collections.abc import Mapping
 from functools import partial
-from pathlib import Path
 from typing import Annotated
 
 import pandas as pd
@@ -24,7 +24,7 @@ from labkit.measure.experiment import (
 )
 from labkit.measure.process import rss_floor_bytes
 from labkit.measure.run import Run
-from labkit.measure.settings import Rounds, Settings
+from labkit.measure.settings import ClusterSettings, Rounds
 from labkit.measure.stats import FEWEST_ROUNDS
 from labkit.measure.study import Study
 from labkit.units import format_bytes, format_quantity, format_ratio
@@ -33,11 +33,11 @@ __all__ = ["STUDY", "elapsed_chart", "ratios_chart", "summary_table"]
 
 MOST_COMMANDS = 100
 
-_BENCHMARK = "commands"
+BENCHMARK = "commands"
 _MEDIANS = {"elapsed_s": "total elapsed", "cpu_s": "total cpu", "peak_rss_bytes": "peak RSS"}
 
 
-class CompareSettings(Settings):
+class CompareSettings(ClusterSettings):
     commands: Annotated[list[str], Field(min_length=2, max_length=MOST_COMMANDS)] = Field(
         default=["sleep 0.01", "sleep 0.02"]
     )
@@ -46,20 +46,25 @@ class CompareSettings(Settings):
 
 
 def experiment(settings: CompareSettings) -> Experiment:
-    variants: list[Variant] = []
-    watched: dict[str, Path] = {}
+    commands: dict[str, str] = {}
     for number, command in enumerate(settings.commands, start=1):
-        words = split_command(command)
         # A command against itself is a fair test of the machine, so it needs a name of its own.
         name = hide_home(command)
-        name += f" (#{number})" if any(name == earlier.name for earlier in variants) else ""
-        variants.append(Variant(name, partial(_measure, words, settings.same_output)))
-        watched |= files_named(words)
+        commands[name + f" (#{number})" * (name in commands)] = command
+    return commands_experiment(commands, settings.rounds, same_output=settings.same_output)
+
+
+def commands_experiment(
+    commands: Mapping[str, str], rounds: int, *, same_output: bool
+) -> Experiment:
+    words = {name: split_command(command) for name, command in commands.items()}
+    variants = [Variant(name, partial(_measure, each, same_output)) for name, each in words.items()]
     return Experiment(
-        benchmarks=[Benchmark(_BENCHMARK, variants)],
+        benchmarks=[Benchmark(BENCHMARK, variants)],
         metrics=PROCESS_METRICS,
-        rounds=settings.rounds,
-        watched=watched,
+        rounds=rounds,
+        inputs={f"the command of {n}": c for n, c in commands.items() if hide_home(c) not in n},
+        watched={k: path for each in words.values() for k, path in files_named(each).items()},
         facts={"rss_floor_bytes": rss_floor_bytes()},
     )
 
@@ -82,9 +87,9 @@ def summary(run: Run) -> pd.DataFrame:
     rows = []
     for number, variant in enumerate(run.manifest.benchmarks[0].variants):
         row: dict[str, object] = {"command": variant}
-        row |= {key: run.median(_BENCHMARK, variant, metric) for key, metric in _MEDIANS.items()}
+        row |= {key: run.median(BENCHMARK, variant, metric) for key, metric in _MEDIANS.items()}
         if number > 0:
-            found = run.compare(_BENCHMARK, variant, "total elapsed")
+            found = run.compare(BENCHMARK, variant, "total elapsed")
             verdict = {-1: "faster", 0: "cannot tell", 1: "slower"}[found.direction]
             row |= {"ratio": found.ratio, "low": found.low, "high": found.high, "verdict": verdict}
         rows.append(row | {"failed": variant in failed})
@@ -118,7 +123,7 @@ def answer(run: Run) -> list[str]:
     baseline, *others = run.manifest.benchmarks[0].variants
     sentences = []
     for variant in others:
-        found = run.compare(_BENCHMARK, variant, "total elapsed")
+        found = run.compare(BENCHMARK, variant, "total elapsed")
         ratio = str(found)
         if not found.has_interval:
             reason = (

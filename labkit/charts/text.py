@@ -84,6 +84,8 @@ def _words(text: str) -> str:
 
 
 def _kind(name: str, cells: Iterable[str]) -> str:
+    if name.endswith(": verdict"):
+        return "verdict"
     if name in ("verdict", "stderr", "paste"):
         return name
     is_figure = all(_FIGURE.match(cell) and len(cell) <= _LONGEST_FIGURE for cell in cells)

@@ -63,6 +63,7 @@ def _parser() -> argparse.ArgumentParser:
     reproduce = command("reproduce", "run the studies, and write their reports and an index")
     reproduce.add_argument("names", nargs="*", metavar="NAME", help="a study (default: all)")
     _add_scale(reproduce)
+    _add_scheduler(reproduce)
     _add_out(reproduce, "the latest matching one under runs/")
     reproduce.add_argument("--fresh", action="store_true", help="start anew, resuming nothing")
 
@@ -78,6 +79,7 @@ def _parser() -> argparse.ArgumentParser:
         "-f", "--file", action="append", default=[], metavar="FILE.yaml", help="read parameters"
     )
     _add_scale(run)
+    _add_scheduler(run)
     _add_out(run)
 
     command("list", "list the notebooks with their parameters")
@@ -91,6 +93,11 @@ def _parser() -> argparse.ArgumentParser:
     _add_compare(command("compare", "compare commands with the first, in rounds", "own_work"))
     _add_tune(command("tune", "find the best RTS flags for a Haskell program", "own_work"))
     _add_rebuilds(command("rebuilds", "show what an edit rebuilds, and why", "own_work"))
+
+    publish = command("publish", "write a static site of runs")
+    publish.add_argument("runs", nargs="*", metavar="RUN", help="default: labkit's recorded runs")
+    publish.add_argument("--out", required=True, metavar="DIR", help="the site's folder")
+
     command("doctor", "show the machine, its sources of noise, and the toolchains")
     return parser
 
@@ -109,6 +116,7 @@ def _add_compare(compare: argparse.ArgumentParser) -> None:
         "--same-output", action="store_true", help="fail a command whose standard output differs"
     )
     _add_measuring(compare)
+    _add_scheduler(compare)
 
 
 def _add_tune(tune: argparse.ArgumentParser) -> None:
@@ -125,6 +133,7 @@ def _add_tune(tune: argparse.ArgumentParser) -> None:
     add("--any-output", action="store_true", help="check only the exit status")
     add("--ghcrts", action="store_true", help="pass flags in GHCRTS, which children inherit")
     _add_measuring(tune)
+    _add_scheduler(tune)
 
 
 def _add_rebuilds(rebuilds: argparse.ArgumentParser) -> None:
@@ -146,6 +155,10 @@ def _add_measuring(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, default=1, metavar="N", help="of the order in rounds")
     _add_json(parser)
     _add_out(parser)
+
+
+def _add_scheduler(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="measure on this Dask cluster")
 
 
 def _add_json(parser: argparse.ArgumentParser) -> None:

@@ -23,7 +23,11 @@ _CLAIMS_PRINTED = 12
 
 def reproduce_command(arguments: Namespace) -> int:
     claims = labkit.reproduce(
-        arguments.names, scale=arguments.scale, out=arguments.out, fresh=arguments.fresh
+        arguments.names,
+        scale=arguments.scale,
+        out=arguments.out,
+        fresh=arguments.fresh,
+        scheduler=arguments.scheduler,
     )
     for study, rows in claims.groupby("study", sort=False):
         _print_claims(str(study), rows)
@@ -44,7 +48,13 @@ def run_command(arguments: Namespace) -> int:
             f"-p {repeated[0]} is given twice. Give it once; write a list as '[a, b]'."
         )
     parameters |= dict(arguments.parameters)
-    run = labkit.run(arguments.notebook, parameters, scale=arguments.scale, out=arguments.out)
+    run = labkit.run(
+        arguments.notebook,
+        parameters,
+        scale=arguments.scale,
+        out=arguments.out,
+        scheduler=arguments.scheduler,
+    )
     if (run.folder / CLAIMS).exists():
         _print_claims(run.manifest.notebook, run.claims)
     return conclude(run)
@@ -64,6 +74,12 @@ def lab_command(arguments: Namespace) -> int:
         arguments.folder or DEFAULT_FOLDER, port=arguments.port, browser=not arguments.no_browser
     )
     os.execve(argv[0], argv, environment)  # so that signals and the terminal reach Jupyter itself
+
+
+def publish_command(arguments: Namespace) -> int:
+    labkit.publish(arguments.runs, out=arguments.out)
+    print(f"Site: {Path(arguments.out) / INDEX}")
+    return 0
 
 
 def doctor_command(_: Namespace) -> int:

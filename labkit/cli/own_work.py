@@ -27,6 +27,7 @@ def compare_command(arguments: Namespace) -> int:
         time_limit_s=arguments.time_limit,
         seed=arguments.seed,
         out=arguments.out,
+        scheduler=arguments.scheduler,
         report=False,  # drawn below, so that the figures need not wait for it
     )
     run = Run(table.attrs["folder"], just_measured=True)
@@ -60,6 +61,7 @@ def tune_command(arguments: Namespace) -> int:
         time_limit_s=arguments.time_limit,
         seed=arguments.seed,
         out=arguments.out,
+        scheduler=arguments.scheduler,
         report=False,
     )
     run = Run(table.attrs["folder"], just_measured=True)

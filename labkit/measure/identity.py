@@ -68,17 +68,22 @@ def setup_differences(stored: Manifest, notebook: str, settings: FolderSettings)
     defaults = {name: field.default for name, field in type(settings).model_fields.items()}
     wanted = without_home(settings.identity())
     recorded = {name: stored.parameters.get(name, defaults[name]) for name in wanted}
-    return [
-        *_changes("parameter", recorded, wanted),
-        *_changes("the machine's", asdict(stored.machine), asdict(this_machine())),
-    ]
+    found = _changes("parameter", recorded, wanted)
+    was_on_cluster = stored.machines is not None
+    if was_on_cluster != bool(getattr(settings, "scheduler", None)):
+        return [*found, f"it was measured {'on a' if was_on_cluster else 'without a'} cluster"]
+    machine = stored.machine if was_on_cluster else this_machine()
+    return [*found, *_changes("the machine's", asdict(stored.machine), asdict(machine))]
 
 
-def experiment_differences(stored: Manifest, wanted: Manifest, files: "WatchedFiles") -> list[str]:
+def experiment_differences(
+    stored: Manifest, wanted: Manifest, files: "WatchedFiles | None"
+) -> list[str]:
     found = _changes("toolchain", stored.toolchains, wanted.toolchains)
     names = sorted(stored.inputs | wanted.inputs)
     changed = [name for name in names if stored.inputs.get(name) != wanted.inputs.get(name)]
-    changed += [name for name, digest in (stored.files or {}).items() if files.hash(name) != digest]
+    if files:
+        changed += [name for name, was in (stored.files or {}).items() if files.hash(name) != was]
     found += [f"{name} has changed" for name in changed]
     is_same_plan = wanted.searching or stored.benchmarks == wanted.benchmarks
     if not found and not (is_same_plan and stored.metrics == wanted.metrics):

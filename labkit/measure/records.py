@@ -32,7 +32,8 @@ class BenchmarkPlan(BaseModel, frozen=True):
 class Manifest(BaseModel, frozen=True):
     """`files` holds the hashes of watched files, and is None until the warm-up has sorted them.
 
-    While `searching`, more `benchmarks` may follow.
+    While `searching`, more `benchmarks` may follow. A run on a cluster has `machines`, by the names
+    that its trials give them; its `machine` is the one that set the experiment up.
     """
 
     format: int = FORMAT
@@ -42,6 +43,7 @@ class Manifest(BaseModel, frozen=True):
     parameters: dict[str, Any]
     seed: int | None = None
     machine: Machine
+    machines: dict[str, Machine] | None = None
     conditions: list[Condition] = []
     toolchains: dict[str, str] = {}
     inputs: dict[str, str]
@@ -72,6 +74,7 @@ class Trial(BaseModel, frozen=True):
     series: dict[str, str] = {}
     reason: str = ""
     stderr: str = ""
+    machine: str = ""
 
     @property
     def key(self) -> tuple[str, str, int]:

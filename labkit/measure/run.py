@@ -63,7 +63,10 @@ class Run:
             for trial in self._good
             for metric, value in trial.values.items()
         ]
-        return self._with_factors(pd.DataFrame(rows, columns=RESULT_COLUMNS))
+        table = self._with_factors(pd.DataFrame(rows, columns=RESULT_COLUMNS))
+        if self.manifest.machines:
+            table["machine"] = [trial.machine for trial in self._good for _ in trial.values]
+        return table
 
     @cached_property
     def failures(self) -> pd.DataFrame:

@@ -15,7 +15,7 @@ import pandas as pd
 from filelock import FileLock, Timeout
 
 from labkit.errors import InputError
-from labkit.files import cache_folder, without_home, write_atomically
+from labkit.files import cache_folder, hide_home, without_home, write_atomically
 from labkit.measure.records import MANIFEST, TRIALS, Manifest, Trial, read_manifest, read_trials
 
 REPORT = "report.html"
@@ -77,7 +77,7 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
 
 
 def write_table(path: Path, table: pd.DataFrame) -> None:
-    write_atomically(path, csv_text(table))
+    write_atomically(path, hide_home(csv_text(table)))
 
 
 def csv_text(table: pd.DataFrame) -> str:
@@ -149,6 +149,13 @@ class TrialLog:
             file.flush()
             os.fsync(file.fileno())
         self.trials[trial.key] = trial
+
+    def append_together(self, trials: Sequence[Trial]) -> None:
+        """All or none of them survive a crash."""
+        cleaned = (Trial.model_validate(without_home(trial.model_dump())) for trial in trials)
+        every = self.trials | {trial.key: trial for trial in cleaned}
+        write_atomically(self._folder / TRIALS, b"".join(map(_line, every.values())))
+        self.trials = every
 
 
 def _line(trial: Trial) -> bytes:

@@ -1,62 +1,42 @@
 """Measure an experiment in seeded, interleaved rounds, going on from wherever it stopped."""
 
-import math
-import os
 import random
 import sys
-import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from contextlib import ExitStack
+from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 from typing import NoReturn
 
 from tqdm import tqdm
 
 from labkit.errors import InputError
-from labkit.files import cache_folder, exclusively, hide_home, write_atomically
-from labkit.measure.experiment import Bench, Benchmark, Experiment, Variant
+from labkit.files import write_atomically
+from labkit.measure.attempt import Step, attempt, machine_to_ourselves, warm_up_for
+from labkit.measure.cluster import Cluster
+from labkit.measure.experiment import Benchmark, Experiment
 from labkit.measure.identity import (
     OTHER_PLAN,
     WatchedFiles,
     experiment_differences,
-    new_manifest,
-    now,
     plan_of,
     refuse_differences,
     setup_differences,
 )
-from labkit.measure.machine import busy_cpu_s, conditions
-from labkit.measure.process import Launcher, TrialError
+from labkit.measure.machine import conditions
+from labkit.measure.process import Launcher
 from labkit.measure.records import FAILURES_TO_GIVE_UP, WARM_UP, Manifest, Trial
 from labkit.measure.run import Run
 from labkit.measure.run_folder import (
     TrialLog,
     existing_manifest,
     locked,
-    trial_name,
     write_manifest,
 )
 from labkit.measure.settings import FolderSettings, Settings
 from labkit.units import counted
-
-_MEASURING = "LABKIT_MEASURING"
-
-
-@dataclass(frozen=True)
-class Step:
-    benchmark: Benchmark
-    variant: Variant
-    round: int
-
-    @property
-    def case(self) -> tuple[str, str]:
-        return (hide_home(self.benchmark.name), hide_home(self.variant.name))
-
-    @property
-    def key(self) -> tuple[str, str, int]:
-        return (*self.case, self.round)
 
 
 def schedule(experiment: Experiment, seed: int | str) -> Iterator[Step]:
@@ -71,21 +51,25 @@ def schedule(experiment: Experiment, seed: int | str) -> Iterator[Step]:
 
 
 def run_experiment(
-    notebook: str, settings: FolderSettings, experiment: Experiment, folder: Path
+    manifest: Manifest,
+    settings: FolderSettings,
+    experiment: Experiment,
+    folder: Path,
+    cluster: Cluster | None,
 ) -> None:
     """Measure whatever `folder` still lacks. A folder that holds a different run is refused."""
-    files = WatchedFiles(experiment.watched)
-    manifest = new_manifest(notebook, settings, experiment)
+    files = WatchedFiles({} if cluster else experiment.watched)
     with locked(folder):
         if stored := existing_manifest(folder):
-            refuse_differences(folder, setup_differences(stored, notebook, settings))
-            refuse_differences(folder, experiment_differences(stored, manifest, files))
+            refuse_differences(folder, setup_differences(stored, manifest.notebook, settings))
+            watched = None if cluster else files  # each worker checks its own
+            refuse_differences(folder, experiment_differences(stored, manifest, watched))
         if experiment.products:
             _write_products(folder, experiment.products, None if stored else manifest)
         if not isinstance(settings, Settings):  # a notebook that only reads
             return
         with ExitStack() as held:
-            runner = _Runner(folder, stored or manifest, settings, experiment, files, held)
+            runner = _Runner(folder, stored or manifest, settings, experiment, files, held, cluster)
             if experiment.search:
                 experiment.search(runner.measure_batch)
                 runner.end_search()
@@ -102,28 +86,13 @@ def _write_products(folder: Path, products: Mapping[str, bytes], new: Manifest |
         for name in products.keys() - set(missing):
             raise InputError(f"{folder} already holds {name}. Choose another folder.")
         write_manifest(folder, new)
-    for name in missing:
+    _write_files(folder, {name: products[name] for name in missing})
+
+
+def _write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(folder / name, products[name])
-
-
-@contextmanager
-def _machine_to_ourselves() -> Iterator[None]:
-    if os.environ.get(_MEASURING):  # we are being measured, by the labkit that holds the lock
-        yield
-        return
-    with exclusively(cache_folder() / ".measuring.lock", "another labkit to finish measuring"):
-        os.environ[_MEASURING] = "1"
-        try:
-            yield
-        finally:
-            del os.environ[_MEASURING]
-
-
-def _others_cpu_s(launcher: Launcher) -> float:
-    own = os.times()
-    ours = own.user + own.system + own.children_user + own.children_system
-    return busy_cpu_s() - ours - launcher.children_cpu_s
+        write_atomically(folder / name, content)
 
 
 class _Runner:
@@ -135,7 +104,10 @@ class _Runner:
         experiment: Experiment,
         files: WatchedFiles,
         held: ExitStack,
+        cluster: Cluster | None,
     ) -> None:
+        self.has_measured = False
+        self._cluster = cluster
         self._held = held
         self._launcher: Launcher | None = None
         self._batches = 0
@@ -149,10 +121,6 @@ class _Runner:
         self._failures: Counter[tuple[str, str]] = Counter()
         for trial in self._log.trials.values():
             self._count(trial)
-
-    @property
-    def has_measured(self) -> bool:
-        return self._launcher is not None
 
     def measure_batch(self, benchmark: Benchmark) -> Run:
         plan, plans = plan_of(benchmark, self._experiment.rounds), self._manifest.benchmarks
@@ -175,25 +143,25 @@ class _Runner:
         ]
         if not steps:
             return
-        launcher = self._launcher or self._begin(len(steps))
+        if not self.has_measured:
+            action = "Resuming" if self._log.trials else "Measuring into"
+            to_go = "" if self._experiment.search else f": {counted(len(steps), 'trial')} to go"
+            print(f"{action} {self._folder}{to_go}.", file=sys.stderr)
+            self.has_measured = True
+        if self._cluster:
+            self._take_on(self._cluster, steps)
+            return
+        launcher = self._launcher or self._begin()
         # Each start warms up again, since caches may have gone cold in between.
-        cases = {step.case: Step(step.benchmark, step.variant, WARM_UP) for step in steps}
-        warm_up = [step for step in cases.values() if step.benchmark.warms_up]
-        warm_up *= self._experiment.warmups
-        total, stays = len(warm_up) + len(steps), self._experiment.search is None
-        with tqdm(
-            total=total, unit="trial", smoothing=0, mininterval=1, miniters=1, leave=stays
-        ) as bar:
+        warm_up = warm_up_for(steps, self._experiment.warmups)
+        with self._progress(len(warm_up) + len(steps)) as bar:
             self._take(warm_up, launcher, bar)
             if self._manifest.files is None:
                 self._update_manifest(files=self._files.untouched())
             self._take(steps, launcher, bar)
 
-    def _begin(self, trials: int) -> Launcher:
-        action = "Resuming" if self._log.trials else "Measuring into"
-        to_go = "" if self._experiment.search else f": {counted(trials, 'trial')} to go"
-        print(f"{action} {self._folder}{to_go}.", file=sys.stderr)
-        self._held.enter_context(_machine_to_ourselves())
+    def _begin(self) -> Launcher:
+        self._held.enter_context(machine_to_ourselves())
         self._launcher = self._held.enter_context(Launcher())
         if not self._log.trials:
             self._update_manifest(conditions=conditions())
@@ -215,34 +183,36 @@ class _Runner:
             bar.update()
 
     def _attempt(self, step: Step, launcher: Launcher) -> Trial:
-        name = trial_name(*step.key)
-        trial = Trial(
-            benchmark=step.case[0], variant=step.case[1], round=step.round, status="ok", ended=""
-        )
-        started, others_before = time.monotonic(), _others_cpu_s(launcher)
-        with self._log.raw_folder(name, keep=step.round != WARM_UP) as raw:
-            try:
-                seen = step.variant.measure(
-                    Bench(launcher, raw, step.round, self._settings.time_limit_s)
-                )
-            except TrialError as error:
-                status = "timed out" if error.timed_out else "failed"
-                outcome: dict[str, object] = {
-                    "status": status,
-                    "reason": str(error),
-                    "stderr": error.stderr,
+        metrics, limit_s = self._experiment.metrics, self._settings.time_limit_s
+        return attempt(step, launcher, self._log, metrics, limit_s)
+
+    def _take_on(self, cluster: Cluster, steps: list[Step]) -> None:
+        """A round is stored whole or not at all, so that it stays on one worker on resuming too."""
+        batch = steps[0].benchmark if self._experiment.search else None
+        rounds = (list(group) for _, group in groupby(steps, lambda step: step.round))
+        due = ([step.key for step in each if self._is_due(step)] for each in rounds)
+        with self._progress(len(steps)) as bar:
+            bar.set_description(
+                f"{batch.name if batch else self._manifest.notebook} on the cluster"
+            )
+            for taken in cluster.take((self._manifest, keys, batch) for keys in due if keys):
+                if self._manifest.files not in (None, taken.watched):
+                    raise InputError("The workers' programs or inputs differ. Give all the same.")
+                machines = {
+                    **(self._manifest.machines or {}),
+                    taken.trials[0].machine: taken.machine,
                 }
-            else:
-                if unknown := seen.values.keys() - self._experiment.metrics.keys():
-                    raise ValueError(f"the experiment declares no metric {min(unknown)!r}")
-                outcome = {
-                    "values": {k: v for k, v in seen.values.items() if math.isfinite(v)},
-                    "answer": seen.answer,
-                    "series": self._log.write_series(name, seen.series) if step.round else {},
-                }
-        outcome["took_s"] = round(time.monotonic() - started, 4)
-        outcome["other_cpu_s"] = round(_others_cpu_s(launcher) - others_before, 4)
-        return Trial.model_validate({**trial.model_dump(), **outcome, "ended": now()})
+                self._update_manifest(files=taken.watched, machines=machines)
+                _write_files(self._folder, taken.files)
+                fresh = [trial for trial in taken.trials if trial.key not in self._log.trials]
+                self._log.append_together(fresh)
+                for trial in fresh:
+                    self._count(trial)
+                bar.update(sum(trial.round != WARM_UP for trial in fresh))
+
+    def _progress(self, total: int) -> "tqdm[NoReturn]":
+        stays = self._experiment.search is None
+        return tqdm(total=total, unit="trial", smoothing=0, mininterval=1, miniters=1, leave=stays)
 
     def _count(self, trial: Trial) -> None:
         if trial.status == "ok":

@@ -72,7 +72,7 @@ class FolderSettings(Parameters):
 
     def identity(self) -> dict[str, Any]:
         """The parameters that say what is measured, as opposed to where it is kept."""
-        return self.model_dump(mode="json", exclude={"out", "redraw"})
+        return self.model_dump(mode="json", exclude={"out", "redraw", "scheduler"})
 
 
 class Settings(FolderSettings):
@@ -82,7 +82,13 @@ class Settings(FolderSettings):
     time_limit_s: TimeLimit | None = None
 
 
-class StudySettings(Settings):
+class ClusterSettings(Settings):
+    """For an experiment whose rounds can be measured on other machines."""
+
+    scheduler: str | None = None
+
+
+class StudySettings(ClusterSettings):
     """What every published study takes. `rounds` of None leaves the number to the scale."""
 
     scale: Scale = Field(

@@ -1,12 +1,14 @@
 """What a notebook runs: its settings, its experiment, and what it makes of the results."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
 
 from labkit.errors import InputError
 from labkit.measure.claims import Claim, claims_table
+from labkit.measure.cluster import Cluster, connected
 from labkit.measure.experiment import Experiment
 from labkit.measure.identity import (
     WatchedFiles,
@@ -19,7 +21,7 @@ from labkit.measure.records import Manifest
 from labkit.measure.run import Run
 from labkit.measure.run_folder import CLAIMS, RESULTS, existing_manifest, new_folder, write_table
 from labkit.measure.runner import run_experiment
-from labkit.measure.settings import FolderSettings
+from labkit.measure.settings import ClusterSettings, FolderSettings
 from labkit.toolchains.pins import Pin
 
 S = TypeVar("S", bound=FolderSettings)
@@ -49,9 +51,9 @@ class Study(Generic[S]):
         folder = Path(settings.out).expanduser() if settings.out else None
         if folder:
             self.check_folder(folder, settings)
-        experiment = self.experiment(settings)
-        folder = folder or new_folder(self.name, settings.untouchable)
-        run_experiment(self.name, settings, experiment, folder)
+        with self._planned(settings) as (experiment, manifest, cluster):
+            folder = folder or new_folder(self.name, settings.untouchable)
+            run_experiment(manifest, settings, experiment, folder, cluster)
         run = Run(folder, just_measured=True)
         write_table(folder / RESULTS, run.results)
         write_table(folder / CLAIMS, claims_table(self.claims(run)))
@@ -73,6 +75,21 @@ class Study(Generic[S]):
     def is_same_run(self, stored: Manifest, settings: S) -> bool:
         if setup_differences(stored, self.name, settings):
             return False
-        experiment = self.experiment(settings)
-        wanted = new_manifest(self.name, settings, experiment)
-        return not experiment_differences(stored, wanted, WatchedFiles(experiment.watched))
+        with self._planned(settings) as (experiment, wanted, cluster):
+            files = None if cluster else WatchedFiles(experiment.watched)
+            return not experiment_differences(stored, wanted, files)
+
+    @contextmanager
+    def _planned(self, settings: S) -> Iterator[tuple[Experiment, Manifest, Cluster | None]]:
+        if not isinstance(settings, ClusterSettings) or not settings.scheduler:
+            experiment = self.experiment(settings)
+            yield experiment, new_manifest(self.name, settings, experiment), None
+            return
+        with connected(settings.scheduler, self.experiment, settings) as cluster:
+            experiment, machine = cluster.plan()
+            manifest = new_manifest(self.name, settings, experiment)
+            yield (
+                experiment,
+                manifest.model_copy(update={"machine": machine, "machines": {}}),
+                cluster,
+            )

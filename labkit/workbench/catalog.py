@@ -143,7 +143,8 @@ def published_studies() -> list[Notebook]:
 
 
 def find_notebook(name_or_path: str | Path) -> Notebook:
-    ours = {notebook.name: notebook for notebook in bundled_notebooks()}
+    paths = sorted(bundled("notebooks").glob("*.ipynb"))
+    ours = {path.stem: Notebook(path) for path in paths if path.stem != "panel"}
     if name_or_path in ours:
         return ours[str(name_or_path)]
     if (path := Path(name_or_path).expanduser()).is_file():

@@ -25,6 +25,7 @@ def run(
     *,
     scale: str | None = None,
     out: str | Path | None = None,
+    scheduler: str | None = None,
 ) -> Run:
     """Execute a notebook, by name or path, into `out` or a new folder under `runs/`.
 
@@ -32,7 +33,8 @@ def run(
     """
     with explained_os_errors():
         found = find_notebook(notebook)
-        given = dict(parameters or {}) | ({"scale": scale} if scale else {})
+        options = {"scale": scale, "scheduler": scheduler}
+        given = dict(parameters or {}) | {name: value for name, value in options.items() if value}
         if out and "out" in found.parameters.model_fields:
             given["out"] = str(out)
         settings = found.settings(given)
@@ -106,12 +108,15 @@ def _redraw(
 def _run_plain(
     notebook: Notebook, settings: Parameters, given: Mapping[str, Any], folder: Path
 ) -> Run:
-    """A notebook with no study cannot resume, so its folder has to be a new one."""
-    if existing_manifest(folder):
+    """A notebook that names no study can resume only if it hands `out` to one of its own."""
+    stored = existing_manifest(folder)
+    if stored and not (stored.benchmarks and "out" in notebook.declared):
         raise InputError(f"{folder} already holds a run. Choose another folder.")
     values = settings.model_dump(include=set(given))
     if "out" in notebook.declared:
         values["out"] = str(folder)
+    if values.get("redraw") and not stored:
+        Run(values["redraw"]).copy_to(folder)
     folder.mkdir(parents=True, exist_ok=True)
     executed = execute(notebook, values)
     if not (folder / MANIFEST).exists():

@@ -1,5 +1,6 @@
 """The call that a notebook makes after its parameters cell."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -24,7 +25,9 @@ def start(study: Study[Any], namespace: Mapping[str, Any]) -> Run:
     if not namespace.get(CHECKED):
         # Plain papermill assigns a misspelt name with only a warning. Its cell is in the history.
         injected = [cell for cell in namespace.get("In", []) if cell.startswith(_INJECTED)]
-        names += declarations(injected[-1]) if injected else []
+        own = "\n".join(cell for cell in namespace.get("In", []) if cell not in injected)
+        given = declarations(injected[-1]) if injected else {}
+        names += [name for name in given if not re.search(rf"^{name}\b *[:=]", own, re.M)]
     settings = study.settings.parse({name: namespace.get(name) for name in names})
     with explained_os_errors():
         run = study.run(settings)

@@ -30,12 +30,13 @@ def compare(
     time_limit_s: float | None = None,
     seed: int = 1,
     out: str | Path | None = None,
+    scheduler: str | None = None,
     report: bool = True,
 ) -> pd.DataFrame:
     """Compare commands with the first: a row each, with the run folder in `attrs["folder"]`."""
     given = {"commands": commands, "rounds": rounds, "same_output": same_output}
     settings = comparing.CompareSettings.parse(
-        given | {"time_limit_s": time_limit_s, "seed": seed, "out": out}
+        given | {"time_limit_s": time_limit_s, "seed": seed, "out": out, "scheduler": scheduler}
     )
     measured = _measure_here(comparing.STUDY, settings, report)
     table = comparing.summary(measured).assign(command=settings.commands)
@@ -58,6 +59,7 @@ def tune(
     time_limit_s: float | None = None,
     seed: int = 1,
     out: str | Path | None = None,
+    scheduler: str | None = None,
     report: bool = True,
 ) -> pd.DataFrame:
     """Find RTS flags for a Haskell program: one row, with the run folder in `attrs["folder"]`."""
@@ -72,7 +74,9 @@ def tune(
     }
     given |= {"runs": runs, "stdin": stdin, "reset": reset, "outputs": outputs, "ghcrts": ghcrts}
     given |= {"any_output": any_output, "time_limit_s": time_limit_s, "seed": seed, "out": out}
-    measured = _measure_here(tuning.STUDY, TuneSettings.parse(given), report)
+    measured = _measure_here(
+        tuning.STUDY, TuneSettings.parse(given | {"scheduler": scheduler}), report
+    )
     table = tuning_outcome.result(measured)
     table.attrs["folder"] = measured.folder
     return table

@@ -27,7 +27,7 @@ def render_page(template: str, **values: object) -> str:
 def write_report(folder: Path, executed: Any, title: str) -> None:
     """Write `notebook.ipynb` and `report.html`."""
     document = nbformat.from_dict(without_home(_without_transients(executed)))  # type: ignore[no-untyped-call]
-    page = _page(document, title)
+    page = report_page(document, title)
     write_atomically(folder / NOTEBOOK, nbformat.writes(document) + "\n")  # type: ignore[no-untyped-call]
     write_atomically(folder / REPORT, page)
 
@@ -48,7 +48,8 @@ def _without_transients(executed: Any) -> Any:
     return document
 
 
-def _page(executed: Any, title: str) -> str:
+def report_page(executed: Any, title: str, home: str = "") -> str:
+    """`home` is the address of a front page to link to."""
     document = copy.deepcopy(executed)
     # A notebook reads from question to verdict. A reader of its report wants the answer first.
     document.cells[1:] = sorted(
@@ -71,6 +72,7 @@ def _page(executed: Any, title: str) -> str:
     return render_page(
         "report.html",
         title=title,
+        home=home,
         body=Markup(body),
         # With no "<" left, no label can close the script element.
         specs=Markup(json.dumps(specs, separators=(",", ":")).replace("<", "\\u003c")),

@@ -28,6 +28,7 @@ def reproduce(
     scale: str | None = None,
     out: str | Path | None = None,
     fresh: bool = False,
+    scheduler: str | None = None,
 ) -> pd.DataFrame:
     """Run the named studies, by default all, into `out/NAME/`, and write `out/index.html`.
 
@@ -37,10 +38,12 @@ def reproduce(
     """
     with explained_os_errors():
         chosen = _choose([names] if isinstance(names, str) else names)
-        settings = {each: each.settings({"scale": scale} if scale else {}) for each in chosen}
+        given = {"scheduler": scheduler} | ({"scale": scale} if scale else {})
+        settings = {each: each.settings(given) for each in chosen}
         if out and fresh:
             raise InputError("A fresh run never overwrites a folder. Leave out --fresh or --out.")
-        _announce_downloads(settings)
+        if not scheduler:
+            _announce_downloads(settings)
         folder = Path(out).expanduser() if out else None if fresh else _latest_matching(settings)
         folder = folder or new_folder(_FOLDER_NAME)
         check_index(folder)
@@ -54,7 +57,7 @@ def reproduce(
             name = notebook.name
             print(f"{name}: {notebook.title}", file=sys.stderr)
             try:
-                finished[name] = run(notebook.path, scale=scale, out=folder / name)
+                finished[name] = run(notebook.path, given, out=folder / name)
                 finished[name].require_no_failures()
             except LabkitError as error:
                 errors[name] = error

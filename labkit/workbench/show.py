@@ -14,7 +14,16 @@ from labkit.measure.run import Run
 from labkit.measure.study import Study
 from labkit.units import MISSING, counted, format_number, format_quantity
 
-__all__ = ["all_verdicts", "answer", "failures", "machine", "medians", "verdicts", "verdicts_chart"]
+__all__ = [
+    "all_verdicts",
+    "answer",
+    "failures",
+    "machine",
+    "medians",
+    "ratios_chart",
+    "verdicts",
+    "verdicts_chart",
+]
 
 
 def answer(study: Study[Any], run: Run) -> Prose:
@@ -34,6 +43,9 @@ def _provenance(run: Run) -> str:
         + f", on {counted(manifest.machine.usable_cores, 'core')} "
         f"({manifest.machine.cpu}). Brackets hold 95% intervals."
     ]
+    if manifest.machines:
+        machines = counted(len(manifest.machines), "machine")
+        parts.append(f"It ran on a cluster of {machines}, with each round on one.")
     if scale == "smoke":
         parts.append("Smoke scale only shows that everything runs; draw no conclusion from it.")
     if run.load_warning:
@@ -116,6 +128,18 @@ def medians(run: Run, benchmark: str, metric: str) -> Table:
     return Table(table if table["caveat"].any() else table.drop(columns="caveat"))
 
 
+def ratios_chart(run: Run) -> Chart:
+    """Every variant over its baseline, metric by metric."""
+    return ratio_chart(
+        run.comparisons,
+        label="variant",
+        color="metric",
+        title=f"Each variant against the first ({run.origin})",
+        subtitle=["Bars are 95% intervals."],
+        axis_title="as a multiple of the first (lower is less)",
+    )
+
+
 def failures(run: Run) -> Table | Prose:
     """Failed trials with their stderr; those that failed alike share a row."""
     if run.failures.empty:
@@ -139,7 +163,8 @@ def machine(run: Run) -> Table:
     manifest = run.manifest
     rows = [
         ("started", f"{manifest.started[:16].replace('T', ' ')} UTC, by labkit {manifest.labkit}"),
-        ("machine", str(manifest.machine)),
+        *((f"machine {name}", str(each)) for name, each in (manifest.machines or {}).items()),
+        *[("machine", str(manifest.machine))] * (not manifest.machines),
         *(
             (found.name, found.state + (f" ({found.advice})" if found.advice else ""))
             for found in manifest.conditions

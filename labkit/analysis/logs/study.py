@@ -1,7 +1,6 @@
 """Reading logs as a run, whose folder keeps all that its report draws, and not the logs."""
 
 import hashlib
-import re
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 
@@ -11,7 +10,7 @@ from labkit.analysis.logs import tables
 from labkit.analysis.logs.digest import MOST_DRAWN, digest
 from labkit.analysis.logs.findings import Finding
 from labkit.analysis.logs.sources import Log, as_json, read_files
-from labkit.files import bundled, hide_home
+from labkit.files import anonymous, bundled
 from labkit.formats.reading import Reading
 from labkit.measure.experiment import Experiment
 from labkit.measure.run import Run
@@ -19,8 +18,6 @@ from labkit.measure.run_folder import csv_text, read_table
 from labkit.measure.settings import FolderSettings
 from labkit.measure.study import Study
 
-# A log may come from another machine, whose home folder `hide_home` does not know.
-_ANY_HOME = re.compile(r"(?:/home/|/Users/|[A-Za-z]:\\+Users\\+)[^/\\\s'\"]+")
 _TEXT_COLUMNS: tuple[str, ...] = (
     "band",
     "function",
@@ -37,23 +34,19 @@ class InspectSettings(FolderSettings):
     files: list[str] = Field(default=[])
 
 
-def _anonymous(text: str) -> str:
-    return _ANY_HOME.sub("~", hide_home(text))
-
-
 def experiment_of(logs: Sequence[Log]) -> Experiment:
     stored, products = [], {}
     for number, log in enumerate(logs, start=1):
         reading = digest(log).reading if number <= MOST_DRAWN else replace(log.reading, tables={})
         files = {name: f"series/run-{number}.{name}.csv" for name in reading.tables}
         for name, table in reading.tables.items():
-            products[files[name]] = _anonymous(csv_text(table.round(7))).encode()
-        fields = vars(reading) | {"tables": files, "command": _anonymous(reading.command)}
+            products[files[name]] = anonymous(csv_text(table.round(7))).encode()
+        fields = vars(reading) | {"tables": files, "command": anonymous(reading.command)}
         findings = [asdict(finding) for finding in log.findings]
         stored.append(
             {"file": log.file, "label": log.label, "reading": fields, "findings": findings}
         )
-    products["logs.json"] = _anonymous(as_json(logs)).encode()
+    products["logs.json"] = anonymous(as_json(logs)).encode()
     contents = hashlib.sha256(b"".join(products.values())).hexdigest()
     return Experiment(
         [],

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from labkit.haskell.rts_flags import size_bytes
-from labkit.measure.settings import Settings
+from labkit.measure.settings import ClusterSettings
 
 Goal = Literal["wall", "cpu", "pause"]
 
@@ -26,7 +26,7 @@ def _is_size(text: str) -> str:
     return text
 
 
-class TuneSettings(Settings):
+class TuneSettings(ClusterSettings):
     command: str | None = None
     goal: Goal = "wall"
     memory_cap: Annotated[str, AfterValidator(_is_size)] | None = None

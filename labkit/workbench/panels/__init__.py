@@ -3,6 +3,7 @@
 import ipywidgets as widgets
 
 from labkit.workbench.catalog import bundled_notebooks, find_notebook
+from labkit.workbench.panels.browser import RunBrowser
 from labkit.workbench.panels.controls import RunControls
 from labkit.workbench.panels.log_reader import LogReader
 from labkit.workbench.panels.search_view import SearchView
@@ -14,6 +15,8 @@ def panel(notebook: str | None = None) -> widgets.VBox:
     choices = [find_notebook(notebook)] if notebook else bundled_notebooks()
     if notebook and choices[0].name == "inspect":
         return LogReader().widget
+    if notebook and choices[0].name == "explore":
+        return RunBrowser().widget
     if notebook and choices[0].name == "tune":
         search = SearchView()
         controls = RunControls(choices, on_end=search.show, on_news=search.show)

@@ -62,12 +62,14 @@ class RunControls:
         notebook = self._notebooks[self.notebook.value]
         try:
             with explained_os_errors():
-                values = notebook.settings(self.forms[notebook.name].values()).model_dump(
-                    mode="json"
-                )
+                settings = notebook.settings(self.forms[notebook.name].values())
+                values = settings.model_dump(mode="json")
+                kept_clean = getattr(settings, "untouchable", None)
                 request = json.dumps([notebook.name, values])
                 chosen = values.pop("out", None) or self._unfinished.get(request)
-                folder = Path(chosen).expanduser() if chosen else new_folder(notebook.name)
+                folder = (
+                    Path(chosen).expanduser() if chosen else new_folder(notebook.name, kept_clean)
+                )
         except LabkitError as error:
             self._say(str(error))
             return

@@ -16,6 +16,17 @@ def field_layout() -> widgets.Layout:
     return widgets.Layout(width="440px", min_width="440px")
 
 
+def picker(name: str) -> widgets.Dropdown:
+    return widgets.Dropdown(description=name, style=LABEL_STYLE, layout=field_layout())
+
+
+def offer(chosen: widgets.Dropdown, options: dict[str, Any], preferred: object = None) -> None:
+    """Change a picker's options, keeping its choice where that is still among them."""
+    wanted = [value for value in (preferred, chosen.value) if value in options.values()]
+    chosen.options = list(options.items())
+    chosen.value = next(iter([*wanted, *options.values()]), None)
+
+
 class ParameterForm:
     """Text is read just as `-p NAME VALUE` is."""
 

@@ -1,7 +1,6 @@
 """Pick a run, a workload and a metric, and see its trials and ratios."""
 
 from pathlib import Path
-from typing import Any
 
 import ipywidgets as widgets
 
@@ -9,13 +8,13 @@ from labkit.charts.text import Prose, Table
 from labkit.charts.theme import Chart
 from labkit.charts.trials import trials_chart
 from labkit.errors import LabkitError
-from labkit.files import bundled
 from labkit.measure.records import MANIFEST
 from labkit.measure.run import Run
 from labkit.measure.run_folder import runs_folder
 from labkit.units import counted
 from labkit.workbench import show
-from labkit.workbench.panels.form import LABEL_STYLE, field_layout
+from labkit.workbench.all_runs import run_folders
+from labkit.workbench.panels.form import offer, picker
 from labkit.workbench.panels.outputs import fill
 
 
@@ -24,18 +23,15 @@ class RunViewer:
         self._opened: Run | None = None
         self._measured_here: list[Path] = []
         self._is_updating = False
-        self.run, self.workload, self.metric = (
-            widgets.Dropdown(description=name, style=LABEL_STYLE, layout=field_layout())
-            for name in ("run", "workload", "metric")
-        )
+        self.run, self.workload, self.metric = map(picker, ("run", "workload", "metric"))
         self.output = widgets.Output()
         look_again = widgets.Button(description="Refresh")
         look_again.on_click(lambda _: self.refresh())
         pickers = [widgets.HBox([self.run, look_again]), self.workload, self.metric]
         self.widget = widgets.VBox([widgets.HTML("<h3>View</h3>"), *pickers, self.output])
         self.run.observe(lambda _: self._update(reopen=True), "value")
-        for picker in (self.workload, self.metric):
-            picker.observe(lambda _: self._update(reopen=False), "value")
+        for each in (self.workload, self.metric):
+            each.observe(lambda _: self._update(reopen=False), "value")
         self.refresh()
 
     def refresh(self, just_measured: Path | None = None) -> None:
@@ -44,12 +40,9 @@ class RunViewer:
             just_measured = just_measured.absolute()
             self._measured_here.append(just_measured)
         folders = {folder: str(folder) for folder in self._measured_here}
-        for root, prefix in ((runs_folder(), ""), (bundled("data") / "recorded", "recorded: ")):
-            manifests = [*root.glob(f"*/{MANIFEST}"), *root.glob(f"*/*/{MANIFEST}")]
-            for folder in sorted((path.parent for path in manifests), reverse=True):
-                folders[folder.absolute()] = f"{prefix}{folder.relative_to(root)}"
+        folders |= {folder: label for label, folder in run_folders(runs_folder()).items()}
         self._is_updating = True
-        _offer(self.run, {label: folder for folder, label in folders.items()}, just_measured)
+        offer(self.run, {label: folder for folder, label in folders.items()}, just_measured)
         self._is_updating = False
         self._update(reopen=True)
 
@@ -73,9 +66,9 @@ class RunViewer:
         if run is None:
             return [Prose([f"No run in {runs_folder()} yet."])]
         results = run.results
-        _offer(self.workload, {name: name for name in results["benchmark"]})
+        offer(self.workload, {name: name for name in results["benchmark"]})
         results = results[results["benchmark"] == self.workload.value]
-        _offer(self.metric, {name: name for name in results["metric"]})
+        offer(self.metric, {name: name for name in results["metric"]})
         results = results[results["metric"] == self.metric.value]
         shown: list[Chart | Table | Prose] = []
         if run.missing_trials:
@@ -90,10 +83,3 @@ class RunViewer:
             shown.append(chart)
             shown.append(show.medians(run, self.workload.value, self.metric.value))
         return [*shown, show.failures(run)]
-
-
-def _offer(picker: widgets.Dropdown, options: dict[str, Any], preferred: object = None) -> None:
-    """Change a picker's options, keeping its choice where that is still among them."""
-    wanted = [value for value in (preferred, picker.value) if value in options.values()]
-    picker.options = list(options.items())
-    picker.value = next(iter([*wanted, *options.values()]), None)

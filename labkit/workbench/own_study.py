@@ -1,0 +1,58 @@
+"""A user's own experiment, in a few lines of a notebook."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from labkit.analysis import compare
+from labkit.errors import InputError
+from labkit.measure.claims import Claim, ratio_claim
+from labkit.measure.experiment import PROCESS_METRICS, Experiment
+from labkit.measure.run import Run
+from labkit.measure.settings import ClusterSettings, Rounds
+from labkit.measure.study import Study
+
+
+class OwnSettings(ClusterSettings):
+    rounds: Rounds = 10
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """A claim that `variant`'s `metric` is `ratio` times the first variant's."""
+
+    statement: str
+    variant: str
+    ratio: float
+    metric: str = "total elapsed"
+
+
+def study(
+    name: str,
+    variants: Mapping[str, str],
+    claims: Sequence[Expectation] = (),
+    *,
+    same_output: bool = False,
+) -> Study[Any]:
+    """An experiment for `labkit.start`. `variants` are commands by name, the baseline first."""
+    if len(variants) < 2:
+        raise InputError("A study compares variants with the first. Give at least two.")
+    for claim in claims:
+        if claim.variant not in list(variants)[1:] or claim.metric not in PROCESS_METRICS:
+            raise InputError(
+                f"The claim {claim.statement!r} needs a variant from {list(variants)[1:]} "
+                f"and a metric from {list(PROCESS_METRICS)}."
+            )
+        if not claim.ratio > 0 or claim.ratio == 1:
+            raise InputError(f"The claim {claim.statement!r} needs a positive ratio other than 1.")
+
+    def experiment(settings: OwnSettings) -> Experiment:
+        return compare.commands_experiment(variants, settings.rounds, same_output=same_output)
+
+    def judged(run: Run) -> list[Claim]:
+        return [
+            ratio_claim(c.statement, c.ratio, run.compare(compare.BENCHMARK, c.variant, c.metric))
+            for c in claims
+        ]
+
+    return Study(name, OwnSettings, experiment, judged, compare.answer)

@@ -1,0 +1,120 @@
+"""What the front page says of each study: its verdicts, side by side if it has several runs."""
+
+import json
+import shlex
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+import pandas as pd
+from markupsafe import Markup
+
+from labkit.charts.text import Prose, Table
+from labkit.errors import InputError
+from labkit.measure.claims import claims_table
+from labkit.measure.run import Run
+from labkit.measure.run_folder import CLAIMS, NOTEBOOK, RESULTS
+from labkit.units import MISSING, counted, format_number, format_ratio
+from labkit.workbench import show
+from labkit.workbench.catalog import Notebook, bundled_notebooks
+
+_DOWNLOADS = (RESULTS, CLAIMS, "trials.jsonl", "manifest.json", NOTEBOOK)
+
+
+def sections(runs: Sequence[Run], titles: Mapping[str, str]) -> list[dict[str, Any]]:
+    """`runs` are the copies in the site. The published studies come first."""
+    ours = {notebook.name: notebook for notebook in bundled_notebooks()}
+    names = dict.fromkeys([*ours, *titles])
+    groups = {name: [run for run in runs if run.manifest.notebook == name] for name in names}
+    return [_section(titles[n], ours.get(n), group) for n, group in groups.items() if group]
+
+
+def _section(title: str, notebook: Notebook | None, runs: Sequence[Run]) -> dict[str, Any]:
+    runs = sorted(runs, key=lambda run: run.manifest.started)
+    study = notebook.study if notebook else None
+    shown: list[Table | Prose] = []
+    if study and len(runs) == 1:
+        shown.append(show.answer(study, runs[0]))
+    if len(table := _side_by_side(notebook, runs)):
+        note = "Each ratio is within its own run. Times from different runs are never compared."
+        shown.append(Table(table, notes=[note] * (len(runs) > 1)))
+    return {
+        "title": title,
+        "parts": [Markup(part._repr_html_()) for part in shown],
+        "runs": [
+            {
+                "folder": run.folder.name,
+                "label": (f"Run {number}: " if len(runs) > 1 else "") + _label(run),
+                "downloads": [name for name in _DOWNLOADS if (run.folder / name).exists()],
+                "command": _command(notebook, run),
+            }
+            for number, run in enumerate(runs, start=1)
+        ],
+    }
+
+
+def _label(run: Run) -> str:
+    manifest, scale = run.manifest, run.manifest.parameters.get("scale")
+    parts = [f"recorded on {manifest.started[:10]}" + f" at {scale} scale" * bool(scale)]
+    parts.append(f"{manifest.machine.cpu}, {counted(manifest.machine.usable_cores, 'core')}")
+    return "; ".join([*parts, *filter(None, [", ".join(manifest.toolchains)])])
+
+
+def _ratios(notebook: Notebook | None, run: Run) -> pd.DataFrame:
+    """Its headline claims or, for a run that has none, its variants' ratios."""
+    if notebook and notebook.study:
+        table = claims_table((notebook.study.headlines or notebook.study.claims)(run))
+    else:
+        table = claims_table([])
+        with suppress(InputError):
+            table = run.claims
+    if table.empty and not any(plan.may_fail for plan in run.manifest.benchmarks):
+        found = run.comparisons
+        claims = found["variant"] + " over " + found["baseline"] + ": " + found["metric"]
+        table = found.assign(claim=claims, published=float("nan"), measured=found["ratio"])
+        table = table.assign(verdict=found["change"])
+    return table
+
+
+def _side_by_side(notebook: Notebook | None, runs: Sequence[Run]) -> pd.DataFrame:
+    rows: dict[str, dict[str, str]] = {}
+    compilers = [
+        [name for name in run.manifest.toolchains if name.startswith("GHC")] for run in runs
+    ]
+    differ_in_ghc = {len(each) for each in compilers} == {1} and len(set(map(tuple, compilers))) > 1
+    for number, (run, ghcs) in enumerate(zip(runs, compilers, strict=True), start=1):
+        ratio, verdict = ("recorded ratio (95% interval)", "verdict")
+        if len(runs) > 1:
+            ratio, verdict = f"run {number}: ratio", f"run {number}: verdict"
+        for found in _ratios(notebook, run).to_dict("records"):
+            claim = found["claim"].replace(ghcs[0], "its GHC") if differ_in_ghc else found["claim"]
+            published = format_number(found["published"])
+            row = rows.setdefault(claim, {"claim": claim, "published ratio": published})
+            row[ratio] = format_ratio(found["measured"], found["low"], found["high"])
+            row[verdict] = found["verdict"]
+    table = pd.DataFrame(list(rows.values()))
+    has_no_figure = len(table) and (table["published ratio"] == MISSING).all()
+    return table.drop(columns="published ratio") if has_no_figure else table
+
+
+def _command(notebook: Notebook | None, run: Run) -> str:
+    """With only the parameters that are not the defaults."""
+    if notebook is None:  # its own copy of the notebook has the parameters that were not passed
+        return shlex.join(["labkit", "run", f"{run.folder.name}/{NOTEBOOK}", *_passed(run)])
+    defaults = notebook.settings({}).model_dump(mode="json") | {"scale": None}
+    changed = {k: v for k, v in run.manifest.parameters.items() if defaults.get(k) != v}
+    return shlex.join(["labkit", "run", notebook.name, *_words(changed)])
+
+
+def _passed(run: Run) -> list[str]:
+    metadata = json.loads((run.folder / NOTEBOOK).read_bytes())["metadata"]
+    passed = metadata.get("papermill", {}).get("parameters", {})
+    return _words({k: v for k, v in passed.items() if k not in ("out", "redraw") and k[0] != "_"})
+
+
+def _words(parameters: Mapping[str, object]) -> list[str]:
+    return [
+        word
+        for name, value in parameters.items()
+        for word in ("-p", name, value if isinstance(value, str) else json.dumps(value))
+    ]

@@ -1,0 +1,86 @@
+"""Runs on a real Dask cluster on loopback."""
+
+import json
+import os
+import shlex
+import signal
+import sys
+import threading
+
+import pytest
+from distributed import LocalCluster
+
+import labkit
+from labkit import InputError, Run
+
+
+@pytest.fixture(scope="module")
+def scheduler():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    with LocalCluster(n_workers=2, threads_per_worker=2, **options) as cluster:
+        yield cluster.scheduler_address
+
+
+def test_a_lost_workers_round_is_run_again_and_counted_once(scheduler, tmp_path, wait_until):
+    # The launcher's parent is the worker. `mkdir` fails if another trial is running.
+    (tmp_path / "trial").write_text(
+        f"cd {shlex.quote(str(tmp_path))}\n"
+        "worker=$(cut -d' ' -f4 /proc/$PPID/stat)\n"
+        "if [ $(cat calls | wc -l) = 9 ] && mkdir hung; then\n"
+        "  echo $worker > hung/pid; sleep 600\nfi\n"
+        "mkdir busy || exit 1\necho $worker $1 >> calls\nsleep 0.02\nrmdir busy\n"
+    )
+    (tmp_path / "calls").touch()
+
+    def kill_the_hung_worker():
+        pid = wait_until(lambda: "".join(p.read_text() for p in tmp_path.glob("hung/pid")))
+        os.kill(int(pid), signal.SIGKILL)
+
+    killer = threading.Thread(target=kill_the_hung_worker)
+    killer.start()
+    commands = [shlex.join(["sh", str(tmp_path / "trial"), name]) for name in "ab"]
+    options = {"rounds": 8, "out": tmp_path / "run", "report": False}
+    labkit.compare(commands, scheduler=scheduler, **options)
+    killer.join()
+
+    run = Run(tmp_path / "run")
+    trials = list(map(json.loads, (run.folder / "trials.jsonl").read_text().splitlines()))
+    assert sorted(trial["round"] for trial in trials) == sorted([*range(1, 9)] * 2)
+    assert run.failures.empty
+    assert set(run.results["machine"]) == run.manifest.machines.keys()
+    calls = [line.split() for line in (tmp_path / "calls").read_text().splitlines()]
+    assert len({worker for worker, _ in calls}) >= 2
+    # The kill left one trial without its pair, and no other worker finished that round for it.
+    assert all(
+        a[0] == b[0] and a[1] != b[1] for a, b in zip(calls[9::2], calls[10::2], strict=True)
+    )
+    with pytest.raises(InputError, match="measured on a cluster"):
+        labkit.compare(commands, **options)
+
+
+def test_the_client_of_a_study_needs_no_toolchain(scheduler, tmp_path, monkeypatch):
+    monkeypatch.setenv("LABKIT_CACHE", str(tmp_path / "empty"))  # the workers have started already
+    given = {"compilers": "9.12.1", "workloads": "compiler", "rounds": 2}
+    run = labkit.run("parallel_gc", given, scale="smoke", scheduler=scheduler)
+    assert not (tmp_path / "empty").exists()
+    assert (run.missing_trials, len(run.failures)) == (0, 0)
+    assert len(run.series("heap"))
+    assert "a cluster of 1 machine" in (run.folder / "report.html").read_text()
+
+
+def test_a_search_runs_on_the_cluster(scheduler, probe):
+    command = [probe("-rtsopts"), "keep", 50000]
+    found = labkit.tune(command, runs=8, scheduler=scheduler, report=False)
+    run = Run(found.attrs["folder"])
+    assert len(run.manifest.benchmarks) > 1
+    assert set(run.results["machine"]) == run.manifest.machines.keys()
+    with pytest.raises(InputError, match="not a Haskell program"):
+        labkit.tune("true", scheduler=scheduler)
+
+
+def test_no_dask_or_no_scheduler_says_what_to_do(monkeypatch):
+    with pytest.raises(InputError, match="No Dask scheduler answers"):
+        labkit.compare(["true", "true"], scheduler="no such://address")
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(InputError, match=r"labkit\[cluster\]"):
+        labkit.compare(["true", "true"], scheduler="tcp://127.0.0.1:1")

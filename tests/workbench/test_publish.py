@@ -1,0 +1,112 @@
+"""The site, and a user's own experiment in it."""
+
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from bs4 import BeautifulSoup
+
+import labkit
+from labkit import InputError, Run
+from labkit.files import bundled
+from labkit.workbench.all_runs import recorded_folders
+
+NAME = "=<b>|x*"
+
+
+def page(path):
+    return BeautifulSoup(path.read_text(), "html.parser")
+
+
+def require_whole_links(site):
+    for path in site.rglob("*.html"):
+        for link in page(path).select("main a[href]"):
+            assert link["href"].startswith("#") or (path.parent / link["href"]).is_file(), link
+
+
+@pytest.fixture(scope="module")
+def own_runs(tmp_path_factory):
+    """Two runs of the template, with an awkward name for a variant."""
+    folder = tmp_path_factory.mktemp("own")
+    text = (bundled("notebooks") / "template.ipynb").read_text()
+    (folder / "mine.ipynb").write_text(
+        text.replace("level {n}", NAME + "{n}").replace('\\"level 1', f'\\"{NAME}1')
+    )
+    given = {"rounds": 3, "file": str(bundled("data") / "examples/default.log")}
+    return [labkit.run(folder / "mine.ipynb", given, out=folder / name) for name in "ab"]
+
+
+def test_an_own_experiment_has_verdicts_and_resumes(own_runs, capsys):
+    run = own_runs[0]
+    assert run.claims[["claim", "published"]].iloc[0].tolist() == [
+        "Level 1 takes a fifth of level 9's time",
+        0.2,
+    ]
+    notebook, file = run.folder.parent / "mine.ipynb", bundled("data") / "examples/default.log"
+    labkit.run(notebook, {"rounds": 3, "file": str(file)}, out=run.folder)
+    assert "Nothing left to measure" in capsys.readouterr().err
+    with pytest.raises(InputError, match=r"the command of .* has changed"):
+        labkit.run(notebook, {"rounds": 3, "file": str(notebook)}, out=run.folder)
+
+
+def test_runs_of_one_study_stand_side_by_side_and_names_stay_text(own_runs, tmp_path, contents):
+    before = contents(own_runs[0].folder.parent)
+    reports = labkit.publish([own_runs[0].folder.parent], out=tmp_path)["report"]
+    assert contents(own_runs[0].folder.parent) == before
+    front = page(tmp_path / "index.html")
+    heads = [cell.get_text() for cell in front.select("th")]
+    assert heads[2:] == [f"run {n}: {what}" for n in (1, 2) for what in ("ratio", "verdict")]
+    require_whole_links(tmp_path)
+    folder = reports[0].parent
+    assert "=&lt;b&gt;|x*1" in (folder / "charts/chart-1.svg").read_text()
+    assert (folder / "charts/chart-1.png").read_bytes().startswith(b"\x89PNG")
+    assert Run(folder).results.equals(own_runs[0].results)
+    command = shlex.split(front.select("code")[0].get_text())
+    assert command[:3] == ["labkit", "run", f"{folder.name}/notebook.ipynb"]
+    assert {"rounds", "file"} <= set(command)
+
+
+def test_tables_export_as_text_and_no_home_is_revealed(tmp_path, contents):
+    secret = f"{Path.home()}/data /home/ann/data /scratch/{Path.home().name}/data"
+    run = labkit.compare(["true", shlex.join(["echo", NAME, secret])], rounds=3).attrs["folder"]
+    labkit.publish(run, out=tmp_path / "site")
+    markdown = (tmp_path / "site/compare/tables/table-1.md").read_text()
+    assert r"=\<b\>\|x\*" in markdown
+    for path, content in contents(tmp_path / "site").items():
+        assert not [part for part in secret.split() if part.encode() in content], path
+
+
+def test_a_recorded_run_is_published_with_no_compiler(tmp_path, monkeypatch):
+    monkeypatch.setenv("LABKIT_CACHE", str(tmp_path / "empty"))
+    labkit.publish(bundled("data") / "recorded/rustc", out=tmp_path / "site")
+    assert not (tmp_path / "empty").exists()
+    front = page(tmp_path / "site/index.html").get_text()
+    assert "Recorded on" in front
+    assert "labkit run rustc -p scale paper" in front
+    assert "Recorded on" in (tmp_path / "site/rustc/report.html").read_text()
+    require_whole_links(tmp_path / "site")
+
+
+def test_what_cannot_be_published_is_refused(own_runs, tmp_path):
+    with pytest.raises(InputError, match="is not a run folder"):
+        labkit.publish(tmp_path, out=tmp_path / "site")
+    cut = shutil.copytree(own_runs[0].folder, tmp_path / "gzip_levels")
+    with pytest.raises(InputError, match="is the run itself"):
+        labkit.publish(cut, out=tmp_path)
+    (cut / "trials.jsonl").write_text("")
+    with pytest.raises(InputError, match="is unfinished"):
+        labkit.publish(cut, out=tmp_path / "site")
+    assert not (tmp_path / "site").exists()
+
+
+def test_all_runs_are_one_data_frame(own_runs):
+    table = labkit.runs(own_runs[0].folder.parent)
+    recorded = [f"recorded: {folder.name}" for folder in recorded_folders()]
+    assert table["run"].unique().tolist() == ["b", "a", *recorded]
+    assert table["value"][table["run"] == "a"].tolist() == own_runs[0].results["value"].tolist()
+    browser = labkit.panel("explore")
+    notebook, _, metric, output = browser.children
+    notebook.value = "rustc"
+    assert metric.value in set(table["metric"][table["notebook"] == "rustc"])
+    assert "notebook == 'rustc'" in output.outputs[-1]["data"]["text/plain"]
