@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from html import escape
 
 import pandas as pd
@@ -30,11 +31,12 @@ class Table:
     def _repr_html_(self) -> str:
         cells = self.frame.fillna("").astype(str)
         kinds = [_kind(str(name), column) for name, column in cells.items()]
-        head = "".join(
-            _cell("th", str(name), kind) for name, kind in zip(cells, kinds, strict=True)
-        )
+        names = list(map(str, cells.columns))
+        # On a phone, a row of verdicts or findings is stacked, with each cell's heading before it.
+        labels = names if "verdict" in kinds or "finding" in names else [""] * len(names)
+        head = "".join(map(partial(_cell, "th"), names, kinds))
         body = "".join(
-            f"<tr>{''.join(_cell('td', *pair) for pair in zip(row, kinds, strict=True))}</tr>\n"
+            f"<tr>{''.join(map(partial(_cell, 'td'), row, kinds, labels))}</tr>\n"
             for row in cells.itertuples(index=False)
         )
         caption = f'<p class="caption"><b>{escape(self.caption)}</b></p>' if self.caption else ""
@@ -92,11 +94,12 @@ def _kind(name: str, cells: Iterable[str]) -> str:
     return "figure" if is_figure else "text"
 
 
-def _cell(tag: str, text: str, kind: str) -> str:
+def _cell(tag: str, text: str, kind: str, label: str = "") -> str:
     content = _words(text)
     if tag == "td" and kind == "verdict" and text:
         content = f'<span class="verdict {re.sub("[^a-z]+", "-", text)}">{content}</span>'
     elif tag == "td" and kind in ("stderr", "paste"):
         content = f"<pre>{escape(text)}</pre>"
     align = "right" if kind == "figure" else "left"
-    return f'<{tag} class="{kind}-cell" style="text-align:{align}">{content}</{tag}>'
+    named = f' data-label="{escape(label)}"' if label else ""
+    return f'<{tag} class="{kind}-cell"{named} style="text-align:{align}">{content}</{tag}>'

@@ -21,7 +21,7 @@ def folders_in(root: Path) -> list[Path]:
 
 
 def recorded_folders() -> list[Path]:
-    return folders_in(bundled("data") / "recorded")
+    return folders_in(bundled("data").resolve() / "recorded")
 
 
 def run_folders(root: Path) -> dict[str, Path]:

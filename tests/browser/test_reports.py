@@ -26,7 +26,8 @@ def test_the_report_draws_every_chart_offline(watched, parallel_gc_folder):
 def test_pages_fit_a_phone(watched, parallel_gc_folder, name):
     watched.page.set_viewport_size({"width": 390, "height": 800})
     page = watched.open((parallel_gc_folder.parent / name).as_uri())
-    expect(page.locator(".verdict").first).to_be_attached()
+    verdict = page.locator(".verdict").first.bounding_box()
+    assert verdict["x"] + verdict["width"] <= 390
     assert page.evaluate("document.documentElement.scrollWidth") == 390
     assert (watched.errors, watched.escaped) == ([], [])
 

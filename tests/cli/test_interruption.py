@@ -1,14 +1,19 @@
 """Real signals and a real write failure, against the real command."""
 
 import json
+import multiprocessing
 import os
+import random
 import resource
 import signal
 import subprocess
 import sys
+import time
 from itertools import product
 
 import pytest
+
+import labkit
 
 
 @pytest.fixture
@@ -90,3 +95,42 @@ def test_a_write_that_runs_out_of_room_loses_no_finished_trial(cli, tmp_path):
     assert cli(*arguments).returncode == 0
     assert log.read_text().startswith(finished)
     assert len(trial_keys(log.read_text())) == len(set(trial_keys(log.read_text()))) == 60
+
+
+def forked_comparison(folder, rounds):
+    """Forked, since starting Python anew would take most of each life."""
+    options = {"rounds": rounds, "out": folder, "report": False}
+    arguments = (labkit.compare, None, (["true", "sleep 0.002"],), options)
+    process = multiprocessing.get_context("fork").Process(None, *arguments)
+    process.start()
+    return process
+
+
+def test_fifty_kills_at_random_moments_lose_and_repeat_no_trial(tmp_path, wait_until):
+    log, chance, finished = tmp_path / "trials.jsonl", random.Random(1), ""
+    log_size = lambda: log.stat().st_size if log.exists() else 0  # noqa: E731
+    for life in range(50):
+        before, process = log_size(), forked_comparison(tmp_path, 1000)
+        if life % 3 == 2:  # among the trials; the others fall anywhere from start-up on
+            wait_until(lambda before=before: log_size() > before)
+        time.sleep(chance.uniform(0, 0.02 if life % 3 == 2 else 0.15))
+        process.kill()
+        process.join()
+        assert process.exitcode == -signal.SIGKILL
+        text = log.read_text() if log.exists() else ""
+        assert text.startswith(finished)
+        finished = text[: text.rfind("\n") + 1]
+    assert len(trial_keys(finished)) >= 16
+    labkit.compare(["true", "sleep 0.002"], rounds=1000, out=tmp_path, report=False)
+    assert log.read_text().startswith(finished)
+    assert len(trial_keys(log.read_text())) == len(set(trial_keys(log.read_text()))) == 2000
+
+
+def test_two_runs_aimed_at_one_folder_measure_each_trial_once(tmp_path):
+    processes = [forked_comparison(tmp_path, 50) for _ in range(2)]
+    for process in processes:
+        process.join()
+    assert 0 in [process.exitcode for process in processes]
+    keys = trial_keys((tmp_path / "trials.jsonl").read_text())
+    assert len(keys) == len(set(keys)) == 100
+    assert len(labkit.Run(tmp_path).results) == 300

@@ -18,7 +18,7 @@ from labkit.measure.records import MANIFEST
 from labkit.measure.run import Run
 from labkit.measure.run_folder import NOTEBOOK, REPORT, existing_manifest
 from labkit.workbench.all_runs import folders_in, recorded_folders
-from labkit.workbench.catalog import Notebook, bundled_notebooks
+from labkit.workbench.catalog import Notebook, bundled_notebooks, tagged
 from labkit.workbench.commands import draw
 from labkit.workbench.index import INDEX, check_index
 from labkit.workbench.report import render_page, report_page
@@ -82,14 +82,23 @@ def _targets(sources: Sequence[Run], site: Path) -> list[Path]:
     return targets
 
 
+def _has_own_notebook(run: Run) -> bool:
+    """Whether the run was made by any notebook but one of this labkit's, unedited."""
+    if not (run.folder / NOTEBOOK).exists() or run.folder.resolve() in recorded_folders():
+        return False
+
+    def sources(notebook: Notebook) -> list[str]:
+        return [cell.source for cell in notebook.document.cells if not tagged(cell, "lab-only")]
+
+    return sources(Notebook(run.folder / NOTEBOOK)) not in map(sources, bundled_notebooks())
+
+
 def _copy(source: Run, target: Path) -> Run:
-    """A report that exists is kept, since its notebook may be the user's own, and is never run."""
     source.copy_to(target)
-    is_ours = source.manifest.notebook in {notebook.name for notebook in bundled_notebooks()}
-    if is_ours and not all((source.folder / name).exists() for name in (REPORT, NOTEBOOK)):
-        draw(Run(target))
-    else:
+    if _has_own_notebook(source):  # shown as it is, since running it could do anything
         write_atomically(target / NOTEBOOK, (source.folder / NOTEBOOK).read_bytes())
+    else:
+        draw(Run(target))
     for path in [*target.glob("*.*"), *target.glob("series/*")]:
         if path.suffix in (".json", ".jsonl", ".csv", ".ipynb"):
             write_atomically(path, anonymous(path.read_text("utf-8")))

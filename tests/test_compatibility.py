@@ -1,0 +1,82 @@
+"""What programs and run folders written for a release rely on.
+
+Add to public_interface.json when the interface grows. Never change or remove a line of it.
+"""
+
+import inspect
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import labkit
+from labkit.cli.arguments import _parser
+from labkit.files import bundled
+from labkit.workbench.catalog import Notebook
+
+HERE = Path(__file__).parent
+FORMAT_1 = HERE / "runs/format-1"
+
+
+def parameters_of(name, function):
+    for place, each in enumerate(inspect.signature(function).parameters.values()):
+        where = "" if each.kind is each.KEYWORD_ONLY else f" at {place}"
+        default = "" if each.default is each.empty else f" = {each.default!r}"
+        yield f"{name}({each.name}{where}{default})"
+
+
+def python_names():
+    public = {f"labkit.{name}": getattr(labkit, name) for name in labkit.__all__}
+    public |= {f"show.{name}": getattr(labkit.show, name) for name in labkit.show.__all__}
+    for name in ("results", "comparisons", "claims", "failures", "series", "compare", "median"):
+        public[f"Run.{name}"] = getattr(labkit.Run, name)
+    for name, value in public.items():
+        yield name
+        if inspect.isfunction(value) or value in (labkit.Run, labkit.Expectation):
+            yield from parameters_of(name, value)
+
+
+def flags():
+    (commands,) = _parser()._subparsers._group_actions
+    for name, parser in commands.choices.items():
+        for action in parser._actions:
+            for flag in action.option_strings or [f"{action.metavar} {action.nargs or 1}"]:
+                if flag not in ("-h", "--help"):
+                    yield f"labkit {name} {flag}"
+
+
+def notebook_parameters():
+    for notebook in map(Notebook, bundled("notebooks").glob("*.ipynb")):
+        yield f"notebook {notebook.name}"
+        yield from (f"notebook {notebook.name} -p {name}" for name in notebook.declared)
+
+
+def interface():
+    return sorted({*python_names(), *flags(), *notebook_parameters()})
+
+
+def test_the_public_interface_is_the_pinned_one():
+    assert interface() == json.loads((HERE / "public_interface.json").read_text())
+
+
+def test_a_format_1_run_folder_opens_whole():
+    run = labkit.Run(FORMAT_1)
+    assert run.manifest.format == 1
+    assert run.missing_trials == 0
+    pd.testing.assert_frame_equal(
+        run.results, pd.read_csv(FORMAT_1 / "results.csv"), check_dtype=False
+    )
+    assert len(run.series("heap"))
+    redrawn = labkit.run("parallel_gc", {"redraw": FORMAT_1})
+    page = (redrawn.folder / "report.html").read_text()
+    assert all(verdict in page for verdict in run.claims["verdict"])
+
+
+def test_a_newer_format_is_refused_with_that_reason(tmp_path):
+    folder = shutil.copytree(FORMAT_1, tmp_path / "run")
+    manifest = json.loads((folder / "manifest.json").read_text())
+    (folder / "manifest.json").write_text(json.dumps(manifest | {"format": 2}))
+    with pytest.raises(labkit.InputError, match="has format 2, and this labkit reads up to 1"):
+        labkit.publish(folder, out=tmp_path / "site")
