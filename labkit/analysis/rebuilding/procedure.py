@@ -128,7 +128,7 @@ def _optimisation(build: Build) -> int:
 
 
 def _rebuild(copy: WorkingCopy, change: Change, bench: Bench) -> Observation:
-    if copy.first_build is None and copy.home.name != "own":
+    if copy.first_build is None:
         print(f"Building a copy with {' '.join([copy.ghc.label, *copy.flags])}", file=sys.stderr)
     copy.built(bench)
     with change.made_in(copy, bench):
