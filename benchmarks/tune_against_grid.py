@@ -30,7 +30,7 @@ from labkit.toolchains.ghc import find_ghc
 
 GHC = "9.12.1"
 ELAPSED = "total elapsed"
-FRESH_ROUNDS = 12
+FRESH_ROUNDS = 16
 GRID = [
     " ".join(filter(None, flags))
     for flags in product(

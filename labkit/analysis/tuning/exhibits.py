@@ -23,7 +23,7 @@ from labkit.measure.run import Run
 from labkit.units import format_quantity
 
 _ROLES = {"default": PALETTE[1], "best of the search": PALETTE[0], "other": "#9aa5b1"}
-_HINT = "From a few runs each, with no interval: a hint, and not a result."
+_HINT = "Times are estimates pooled from a few runs: a hint, and not a result."
 _STATISTICS = (
     *("total elapsed", "total cpu", "peak RSS", "longest pause"),
     *("minor GC elapsed", "major GC elapsed", "minor collections", "major collections", "copied"),

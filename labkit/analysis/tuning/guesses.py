@@ -53,12 +53,12 @@ class Position:
         count = counted(round(self.statistics[f"{generation} collections"]), "collection")
         return f"{generation} GC takes {self.share(generation):.0%} of the time, in {count}"
 
-    def after(self, change: Flags) -> Flags:
+    def after(self, change: Flags, without: str = "") -> Flags:
         """The setting with `change`, less flags that repeat the default or could do nothing."""
         version, theirs = self.program.version_numbers, self.program.default_flags
         usual = [f"-N{self.default_capabilities}", by_knob(theirs).get("qg", "-qg0")]
         usual += [f"-A{size_text(nursery_bytes(theirs, version))}"]
-        knobs = by_knob([*self.flags, *change])
+        knobs = by_knob(flag for flag in (*self.flags, *change) if flag != without)
         idle: list[str] = []
         if knobs.get("N", usual[0]) == "-N1":
             idle += ["qg", "qn", "qb", "n"]
@@ -121,7 +121,7 @@ def nursery(now: Position) -> Guesses:
     size = now.nursery_bytes
     usual = nursery_bytes(now.program.default_flags, now.program.version_numbers)
     if size != usual:  # further the same way, and halfway back
-        sizes = [4 * size, size // 2] if size > usual else [size // 2, 2 * size]
+        sizes = [4 * size, size // 2, _MIB] if size > usual else [size // 2, 2 * size]
     elif now.goal == "pause":
         sizes = [size // 4, size // 16, 16 * size]
     else:

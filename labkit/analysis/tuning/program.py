@@ -57,7 +57,9 @@ def identify(target: Target) -> Program:
                 "(in Cabal, `ghc-options: -rtsopts`), and tune that build."
             )
         if not info and not target.settings.ghcrts:
-            by_variable = replace(target, settings=target.settings.model_copy(update={"ghcrts": True}))
+            by_variable = replace(
+                target, settings=target.settings.model_copy(update={"ghcrts": True})
+            )
             if _ask(by_variable, launcher, ["--info"])[0]:
                 raise InputError(
                     f"{name} does not pass +RTS on to a runtime, but reads GHCRTS. Give --ghcrts, "

@@ -24,9 +24,7 @@ MOST_CONFIRMING_ROUNDS = 30
 _USUAL_CONFIRMING_ROUNDS = 8
 _EFFECT_ROUNDS = 4
 _CONFIRMING_SHARE = 0.35  # of the time budget
-_FINAL_SHARE = 0.25  # of the search's runs
-_FINALISTS, _MOST_FINAL_ROUNDS = 4, 6
-_CLOSE, _LOST = 1.1, 1.15
+_CHALLENGERS = 3
 # A run away takes this many times as long as the default. Short pauses may cost more time.
 _RUNAWAY = {"wall": 2.5, "cpu": 4, "pause": 5}
 _SPARE_S = 1
@@ -35,7 +33,7 @@ _SPARE_S = 1
 def tune(target: Target, program: Program, machine: Machine, measure: MeasureBatch) -> None:
     search = _Search(target, program, machine, measure)
     search.explore()
-    search.race_finalists()
+    search.refine()
     search.confirm()
 
 
@@ -49,7 +47,7 @@ class _Search:
         self._metric = GOAL_METRICS[settings.goal]
         self._batches: list[str] = []
         self._tried: set[Flags] = {()}
-        self._lost: set[Flags] = set()
+        self._broken: set[str] = set()
         self._limit_s = settings.budget_s / FEWEST_RUNS
         self._run = self._batch(DEFAULT, "the program as it is", [()], rounds=2, is_guess=False)
         self._require_working_default()
@@ -59,25 +57,30 @@ class _Search:
         self._limit_s = round(_RUNAWAY[settings.goal] * elapsed_s + _SPARE_S, 1)
 
     def explore(self) -> None:
-        """Go round the stages, each time from the best setting so far, until none has news."""
-        finals = round(_FINAL_SHARE * min(self._settings.runs, self._runs_left()))
-        has_news = True
-        while has_news:
-            has_news = False
-            for stage, guess in stages(self._settings.goal).items():
-                now = self._position()
-                has_news |= self._try(stage, now, guess(now), self._runs_left() - finals)
+        """Run each stage's guesses once, each stage starting from the best setting so far."""
+        for stage, guess in stages(self._settings.goal).items():
+            now = self._position()
+            guesses = guess(now)
+            fresh = [
+                flags for flags in self._settings_for(now, guesses) if flags not in self._tried
+            ]
+            self._challenge(stage, guesses.reason, now.flags, fresh)
 
-    def race_finalists(self) -> None:
-        field = self._standings().names[:_FINALISTS]
-        for _ in range(_MOST_FINAL_ROUNDS):
-            ranked = self._standings()
-            field = [name for name in ranked.names if name in field and ranked.table["fits"][name]]
-            field = [name for name in field if ranked.behind(name, field[0]) < _LOST]
-            field = field[: max(self._runs_left() // 2, min(self._runs_left(), 2))]
-            if len(field) < 2:
+    def refine(self) -> None:
+        """Spend the other runs on whichever settings, tried or not, could still beat the leader."""
+        while self._runs_left() >= 2:
+            now, ranked = self._position(), self._standings()
+            guesses = (guess(now) for guess in stages(self._settings.goal).values())
+            near = [flags for each in guesses for flags in self._settings_for(now, each)]
+            near += [now.after((), without=flag) for flag in now.flags]
+            field = [flags for flags in dict.fromkeys(near) if flags not in self._tried]
+            if ranked.table["fits"].iloc[0]:
+                field += [flags_of(name) for name in ranked.names[1:] if ranked.table["fits"][name]]
+                field = ranked.could_lead(field)
+            if not field:
                 return
-            self._guess("finalists", "the best so far meet again", list(map(flags_of, field)))
+            reason = "these could still beat the leader"
+            self._challenge("rematch", reason, now.flags, field[:_CHALLENGERS])
 
     def confirm(self) -> None:
         """The number of rounds is fixed before the first, so that the interval is valid."""
@@ -87,7 +90,11 @@ class _Search:
             return
         gain = abs(math.log(ranked.table["ratio"].iloc[0]))
         # The search overstates its winner's gain, so plan to see half of it.
-        needed = 2 * (2.2 * ranked.noise / (gain / 2)) ** 2 if gain and ranked.noise > 0 else 0
+        needed = (
+            2 * (2.2 * ranked.estimate.noise / (gain / 2)) ** 2
+            if gain and ranked.estimate.noise > 0
+            else 0
+        )
         rounds = min(max(needed, _USUAL_CONFIRMING_ROUNDS), MOST_CONFIRMING_ROUNDS)
         rounds = max(int(min(rounds, self._affordable(1) / 2)), FEWEST_ROUNDS)
         reason = "fresh rounds, which alone give the reported ratio"
@@ -98,33 +105,24 @@ class _Search:
             reason = "the winner without each of its flags"
             self._run = self._batch(EFFECTS, reason, [winner, *fewer], rounds, is_guess=False)
 
-    def _try(self, stage: str, now: Position, guesses: Guesses, most_runs: int) -> bool:
-        """A round of the stage's new guesses beside the leader, and a second if that is close."""
-        known = (change for change in guesses.changes if all(map(self._program.knows, change)))
-        changes = {now.after(change): change for change in known if change not in self._lost}
-        fresh = [flags for flags in changes if flags not in self._tried][: max(most_runs - 1, 0)]
-        if not fresh:
-            return False
-        self._tried.update(fresh)
-        field = list(map(name_of, [now.flags, *fresh]))
-        ranked = self._guess(stage, guesses.reason, [now.flags, *fresh])
-        best = [name for name in ranked.names if name in field][:2]
-        if now.room_bytes >= 0:
-            self._lost |= {
-                changes[flags] for flags in fresh if ranked.behind(name_of(flags), field[0]) > _LOST
-            }
-        is_close = len(best) == 2 and ranked.behind(best[1], best[0]) < _CLOSE
-        if is_close and most_runs - len(field) >= 2:
-            self._guess(stage, "the best two were close", list(map(flags_of, best)))
-        return True
+    def _settings_for(self, now: Position, guesses: Guesses) -> list[Flags]:
+        def is_usable(flag: str) -> bool:
+            return self._program.knows(flag) and flag not in self._broken
 
-    def _guess(self, stage: str, reason: str, field: Sequence[Flags]) -> Standings:
-        self._run = self._batch(stage, reason, field, rounds=1, is_guess=True)
-        ranked = self._standings()
-        ratios = ranked.table["ratio"].map("{:.2f}".format)
-        said = (f"{name} {ratios.get(name, 'discarded')}" for name in map(name_of, field))
+        usable = (change for change in guesses.changes if all(map(is_usable, change)))
+        return list(dict.fromkeys(map(now.after, usable)))
+
+    def _challenge(self, stage: str, reason: str, leader: Flags, others: Sequence[Flags]) -> None:
+        """One round of as many of `others` as there are runs for, beside the leader."""
+        if not (others := others[: max(self._runs_left() - 1, 0)]):
+            return
+        self._tried.update(others)
+        self._run = self._batch(stage, reason, [leader, *others], rounds=1, is_guess=True)
+        ratios = self._standings().table["ratio"].map("{:.2f}".format)
+        for flags in (flags for flags in others if name_of(flags) not in ratios):
+            self._broken |= set(flags) - set(leader)
+        said = (f"{n} {ratios.get(n, 'discarded')}" for n in map(name_of, [leader, *others]))
         print(f"{self._batches[-1]}: {', '.join(said)}", file=sys.stderr)
-        return ranked
 
     def _batch(
         self, stage: str, reason: str, field: Sequence[Flags], rounds: int, *, is_guess: bool

@@ -1,0 +1,22 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from labkit.analysis.tuning.estimate import estimate_of
+
+# Each setting's time outside GC and in it, on a steady machine.
+TRUTH = {(): (1, 0.5), ("-O64m",): (1, 0.35), ("-F4",): (1, 0.45), ("-A64m",): (2, 0.3)}
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_saving_in_gc_shows_through_noise_that_is_larger_than_it(seed):
+    settings = list(TRUTH) * 2
+    slowness = np.exp(np.random.default_rng(seed).normal(0, 0.12, len(settings)))
+    outside_s, in_gc_s = np.array([TRUTH[each] for each in settings]).T * slowness
+    columns = {"total elapsed": outside_s + in_gc_s, "minor GC elapsed": in_gc_s}
+    runs = pd.DataFrame(columns | {"major GC elapsed": 0, "round": 1, "benchmark": [*"aaaabbbb"]})
+    gaps, doubts = estimate_of(runs, settings, "total elapsed").against([*TRUTH, ("-H1g",)], ())
+    assert gaps[0] == 0
+    assert np.exp(gaps[1]) == pytest.approx(0.9, abs=0.07)
+    assert gaps[3] > 0.1
+    assert doubts[4] > 2 * doubts[1]  # never run
