@@ -17,6 +17,7 @@ from labkit.measure.run import Run
 from labkit.workbench.commands import draw
 
 _MODULES_PRINTED = 20
+_REDIRECTED = (stat.S_IFREG, stat.S_IFIFO)
 
 
 def compare_command(arguments: Namespace) -> int:
@@ -44,7 +45,7 @@ def compare_command(arguments: Namespace) -> int:
 
 
 def tune_command(arguments: Namespace) -> int:
-    if not arguments.stdin and sys.stdin and stat.S_ISREG(os.fstat(0).st_mode):
+    if not arguments.stdin and sys.stdin and stat.S_IFMT(os.fstat(0).st_mode) in _REDIRECTED:
         print("Standard input is not passed on. To pass it, give --stdin FILE.", file=sys.stderr)
     words = arguments.words
     table = labkit.tune(

@@ -4,9 +4,10 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from labkit.analysis.rebuilding.working_copy import WorkingCopy
 from labkit.errors import InputError
 from labkit.haskell.source_text import SUFFIXES, with_comment, with_export
 from labkit.measure.experiment import Bench
+from labkit.measure.process import TrialError
 
 MOST_PATCH_BYTES = 20 * 2**20
 
@@ -42,24 +44,26 @@ class Change:
     @contextmanager
     def made_in(self, copy: WorkingCopy, bench: Bench) -> Iterator[None]:
         """A harmless edit is left in, and the next differs. A patch is undone and built over."""
-        if not self.patch:
-            path = copy.folder / self.name
-            edit = with_export if self.kind == "export" else with_comment
-            before = path.read_bytes()
-            path.write_bytes(edit(self.name, before, next(_numbers)))
-        else:
-            _git_apply(copy.folder, self.patch, *self.git_options).check_returncode()
-        is_harmless = False
+        undo = self._make(copy.folder)
         try:
             yield
-            is_harmless = not self.patch
-        finally:
-            if not is_harmless:
-                if self.patch:
-                    _git_apply(copy.folder, self.patch, *self.git_options, "--reverse")
-                else:
-                    path.write_bytes(before)
-                copy.build(bench)
+        except TrialError:
+            undo()
+            copy.build(bench)
+            raise
+        if self.patch:
+            undo()
+            copy.build(bench)
+
+    def _make(self, folder: Path) -> Callable[[], object]:
+        """Gives what undoes it."""
+        if self.patch:
+            _git_apply(folder, self.patch, *self.git_options).check_returncode()
+            return partial(_git_apply, folder, self.patch, *self.git_options, "--reverse")
+        path = folder / self.name
+        before, edit = path.read_bytes(), with_export if self.kind == "export" else with_comment
+        path.write_bytes(edit(self.name, before, next(_numbers)))
+        return partial(path.write_bytes, before)
 
 
 def file_change(project: Project, given: str, kind: str) -> Change:

@@ -142,6 +142,15 @@ def test_a_project_that_does_not_build_gets_ghcs_own_error(project):
         rebuilds(project)
 
 
+def test_a_patch_that_breaks_the_build_fails_alone(project, tmp_path):
+    (tmp_path / "bad.diff").write_text(PATCH.replace("+size = 3", "+size = True"))
+    table, run = rebuilds(project, edits=[LEAF], patch=tmp_path / "bad.diff", rounds=2)
+    assert table["module"].tolist() == ["Data.Leaf"]
+    assert len(run.failures) == 2
+    with pytest.raises(MeasurementError, match="Couldn't match"):
+        run.require_no_failures()
+
+
 def test_bad_input_says_what_to_do(project, tmp_path):
     (tmp_path / "stale.diff").write_text(PATCH.replace("-size = 1", "-size = 7"))
     for options, cause in (
