@@ -4,21 +4,16 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import count
 from pathlib import Path
 
 import webencodings
 
 from labkit.analysis.rebuilding.project import Project
-from labkit.analysis.rebuilding.working_copy import WorkingCopy
 from labkit.errors import InputError
 from labkit.haskell.source_text import SUFFIXES, with_comment, with_export
-from labkit.measure.experiment import Bench
-from labkit.measure.process import TrialError
 
 MOST_PATCH_BYTES = 20 * 2**20
 
@@ -41,29 +36,12 @@ class Change:
     def label(self) -> str:
         return f"{self.kind}: {self.name}"
 
-    @contextmanager
-    def made_in(self, copy: WorkingCopy, bench: Bench) -> Iterator[None]:
-        """A harmless edit is left in, and the next differs. A patch is undone and built over."""
-        undo = self._make(copy.folder)
-        try:
-            yield
-        except TrialError:
-            undo()
-            copy.build(bench)
-            raise
-        if self.patch:
-            undo()
-            copy.build(bench)
-
-    def _make(self, folder: Path) -> Callable[[], object]:
-        """Gives what undoes it."""
+    def make(self, folder: Path) -> None:
         if self.patch:
             _git_apply(folder, self.patch, *self.git_options).check_returncode()
-            return partial(_git_apply, folder, self.patch, *self.git_options, "--reverse")
-        path = folder / self.name
-        before, edit = path.read_bytes(), with_export if self.kind == "export" else with_comment
-        path.write_bytes(edit(self.name, before, next(_numbers)))
-        return partial(path.write_bytes, before)
+        else:
+            path, edit = folder / self.name, with_export if self.kind == "export" else with_comment
+            path.write_bytes(edit(self.name, path.read_bytes(), next(_numbers)))
 
 
 def file_change(project: Project, given: str, kind: str) -> Change:

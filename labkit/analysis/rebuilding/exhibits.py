@@ -215,5 +215,5 @@ def advice_tables(run: Run) -> list[Table | Prose]:
         tables.append(Table(pd.DataFrame(rows, columns=columns), caption))
     if not run.manifest.parameters["advice"]:
         return [Prose(["Advice was turned off."])]
-    nothing = "There was nothing to try: the compiler is current, nothing is optimised or spliced."
+    nothing = "There was nothing to try: the compiler is current, and nothing is optimised."
     return tables or [Prose([nothing])]

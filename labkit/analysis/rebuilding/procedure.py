@@ -131,8 +131,9 @@ def _rebuild(copy: WorkingCopy, change: Change, bench: Bench) -> Observation:
     if copy.first_build is None:
         print(f"Building a copy with {' '.join([copy.ghc.label, *copy.flags])}", file=sys.stderr)
     copy.built(bench)
-    with change.made_in(copy, bench):
-        build = copy.build(bench)
+    copy.restore()
+    change.make(copy.folder)
+    build = copy.build(bench)
     return Observation(_values(build), series={"rebuilt": build.compiled.drop(columns="splices")})
 
 
@@ -161,9 +162,13 @@ def _remedies(own: WorkingCopy, run: Run, home: Path) -> dict[str, WorkingCopy]:
     if own.ghc.version_numbers[:2] < tuple(map(int, NEWEST_GHC.split(".")))[:2]:
         newer = find_ghc(NEWEST_GHC)
         copies[newer.label] = WorkingCopy(project, home / "newer", newer)
-    if run.median(FIRST_BUILD, AS_IT_IS, OPTIMISATION) > 0:
-        for flag in ("-O0", "-fomit-interface-pragmas"):
-            copies[flag] = WorkingCopy(project, home / flag.lstrip("-"), own.ghc, [flag])
+    is_optimised = run.median(FIRST_BUILD, AS_IT_IS, OPTIMISATION) > 0
+    flags = ["-O0", "-fomit-interface-pragmas"] * is_optimised
+    # Splices are run again when an object file below them changes, if only in GHC's own labels.
+    if own.ghc.version_numbers >= (9, 12) and survey_of(run).splicing:
+        flags.append("-fobject-determinism")
+    for flag in flags:
+        copies[flag] = WorkingCopy(project, home / flag.lstrip("-"), own.ghc, [flag])
     return copies
 
 
@@ -176,11 +181,12 @@ def _starts(copy: WorkingCopy, opened: Change) -> dict[str, Callable[[Bench], Ob
         make = next(make for make in makes if opened.name in set(make.compiled["file"]))
         argv: list[str | Path] = [copy.ghc.executable, "--make", *without_output(make), *flags]
         argv += ["-v1", *(word for flag in _OUTPUT_FLAGS for word in (flag, output))]
+        copy.restore()
         if output not in warm:
             copy.run(bench, argv, make.folder)
             warm.add(output)
-        with opened.made_in(copy, bench):
-            elapsed_s = copy.run(bench, argv, make.folder)
+        opened.make(copy.folder)
+        elapsed_s = copy.run(bench, argv, make.folder)
         lines = (copy.home / "stdout").read_text("utf-8", "replace").splitlines()
         compiled = [found for found in map(progress_of, lines) if found and found.is_compiled]
         return Observation({ELAPSED: elapsed_s, REBUILDS: len(compiled)})

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -48,6 +49,15 @@ class Build:
         return table[_COMPILED].round(4)
 
 
+def _stamps(folder: Path) -> dict[Path, tuple[int, int]]:
+    files = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    return {
+        path.relative_to(folder): (status.st_mtime_ns, status.st_size)
+        for path in files
+        for status in [path.lstat()]
+    }
+
+
 class WorkingCopy:
     def __init__(self, project: Project, home: Path, ghc: Ghc, flags: Sequence[str] = ()) -> None:
         self.project, self.ghc, self.home = project, ghc, home.resolve()
@@ -70,7 +80,18 @@ class WorkingCopy:
                 copy_project(self.project.folder, self.folder)
                 self._write_tools()
             self.first_build = self.build(bench)
+            shutil.copytree(self.folder, self.home / "built", symlinks=True)
         return self.first_build
+
+    def restore(self) -> None:
+        """Go back to the end of the first build. What an edit rebuilds depends on those before."""
+        built = self.home / "built"
+        wanted, found = _stamps(built), _stamps(self.folder)
+        for name in (name for name, stamp in found.items() if wanted.get(name) != stamp):
+            (self.folder / name).unlink()
+        for name in (name for name, stamp in wanted.items() if found.get(name) != stamp):
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(built / name, self.folder / name, follow_symlinks=False)
 
     def build(self, bench: Bench) -> Build:
         notes = self.home / "notes"

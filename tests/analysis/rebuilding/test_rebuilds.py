@@ -69,7 +69,10 @@ def test_an_old_compiler_reruns_splices_and_the_newer_is_measured(cli, project, 
 @pytest.mark.parametrize("ghc", ["8.10.7", "9.12.1"])
 def test_the_graph_is_ghcs_own_and_a_patch_reaches_the_splices(project, tmp_path, ghc):
     (tmp_path / "fix.diff").write_text(PATCH, "utf-16", newline="\r\n")
-    table, run = rebuilds(project, ghc, edits=[LEAF], kind="export", patch=tmp_path / "fix.diff")
+    table, run = rebuilds(
+        project, ghc, edits=[LEAF], kind="export", patch=tmp_path / "fix.diff", rounds=2
+    )
+    assert run.values("patch: fix.diff", "as it is", "GHC rebuilds") == {1: 3, 2: 3}
     survey = survey_of(run)
     assert {module: set(names) for module, names in survey.graph.imports.items()} == {
         "Helper": set(),
@@ -107,7 +110,11 @@ def test_a_cabal_project_is_built_by_cabal_and_weighted_by_its_history(project, 
     assert table["edit"].unique()[[0, -1]].tolist() == ["lib/Helper.hs", "app/Main.hs"]
     assert reasons(table, "lib/Helper.hs")["Gen"] == "Helper changed"
     assert run.failures.empty
-    assert list(run.manifest.benchmarks[-2].variants)[1:] == ["-O0", "-fomit-interface-pragmas"]
+    assert list(run.manifest.benchmarks[-2].variants)[1:] == [
+        "-O0",
+        "-fomit-interface-pragmas",
+        "-fobject-determinism",
+    ]
     costs = edit_costs(survey, run.manifest.facts["commits"]).set_index("module")
     assert (costs.index[0], costs["commits"]["Gen"], costs["above"]["Gen"]) == ("Gen", 3, 3)
     above = survey.modules["seconds"][["Gen", "Spliced", "Apart", "Main"]]

@@ -1,5 +1,7 @@
 """The worker against stock compilers, on every kind of edit."""
 
+from dataclasses import replace
+
 import pytest
 
 from labkit.haskell.edits import Edit
@@ -30,10 +32,22 @@ def test_the_worker_rebuilds_the_modules_with_splices_that_stock_ghc_does(progra
     )
     assert baseline == old == subject.graph.above([case.module]) & subject.splicing != set()
     assert avoiding <= new
-    if kind in (UNUSED_BODY, Edit.COMMENT):
+    if kind == UNUSED_BODY:
         assert new == set()
+    if kind == Edit.COMMENT:
+        assert avoiding == set()
     if kind == Edit.HELPER:
         assert avoiding == old
+
+
+def test_a_comment_reruns_splices_in_stock_ghc_only_because_objects_are_not_deterministic(tmp_path):
+    case = replace(CASES[Edit.HELPER], edit=Edit.COMMENT)
+    with Launcher() as launcher:
+        usual, deterministic = (
+            rebuild(find_ghc("9.12.1"), flags, case, Bench(launcher, tmp_path, 1, None))
+            for flags in (OBJECT_CODE, (*OBJECT_CODE, "-fobject-determinism"))
+        )
+    assert usual.values["GHC rebuilds"] > deterministic.values["GHC rebuilds"] == 1
 
 
 def test_a_check_can_fail():

@@ -67,10 +67,17 @@ def _change(run: Run, benchmark: str, before: str, after: str) -> str:
 def answer(run: Run) -> list[str]:
     modules = counted(run.manifest.facts["project"]["shape"]["modules"], "module")
     found = checks(run)
+    deep = run.median(DEEP, NEW, REBUILDS)
+    is_used = f" Splices use that module, and {NEW} found its object file changed." * (deep > 1)
     agreed = sum(check.agrees for check in found)
     return [
         f"From {OLD} to {NEW}, after white space deep in {modules}, "
-        f"{_change(run, DEEP, OLD, NEW)}.",
+        f"{_change(run, DEEP, OLD, NEW)}.{is_used}",
+        *(
+            f"After an edit to a module that no splice uses, {_change(run, plan.name, OLD, NEW)}."
+            for plan in run.manifest.benchmarks
+            if plan.name == f"edit: {UNUSED_BODY}"
+        ),
         f"With serialized Core, on a fresh start of {NEW}, "
         f"{_change(run, START_UP, WITHOUT_CORE, WITH_CORE)}.",
         f"labkit's own worker agrees with the stock compilers on the modules with splices in "
