@@ -168,5 +168,7 @@ def stages(goal: str) -> dict[str, Callable[[Position], Guesses]]:
         "nursery": nursery,
         "parallel GC": parallel_collection,
         "collector": collector,
+        # Cores can gain the most, and one busy moment or too small a nursery can hide that.
+        "capabilities again": capabilities,
     }
     return {"collector": collector, **usual} if goal == "pause" else usual

@@ -21,7 +21,7 @@ from labkit.units import format_quantity
 
 MOST_CONFIRMING_ROUNDS = 30
 
-_USUAL_CONFIRMING_ROUNDS = 8
+_USUAL_CONFIRMING_ROUNDS = 12
 _EFFECT_ROUNDS = 4
 _CONFIRMING_SHARE = 0.35  # of the time budget
 _CHALLENGERS = 3

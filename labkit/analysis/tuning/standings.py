@@ -15,6 +15,8 @@ DEFAULT = "default"
 
 # A flag has to earn this much, so that noise does not add flags that do nothing.
 _FLAG_COST = 0.015
+# More cores have to earn more, since their gain goes whenever one of them is busy.
+_CORES_COST = 0.05
 # In standard deviations: how lucky a setting is allowed to be, in deciding whether to run it.
 _OPTIMISM = 1.5
 
@@ -25,6 +27,10 @@ def name_of(flags: Flags) -> str:
 
 def flags_of(name: str) -> Flags:
     return () if name == DEFAULT else tuple(name.split())
+
+
+def _cost(flags: Flags) -> float:
+    return sum(_CORES_COST if f.startswith("-N") and f != "-N1" else _FLAG_COST for f in flags)
 
 
 @dataclass(frozen=True)
@@ -45,7 +51,7 @@ class Standings:
             return []
         leader = flags_of(self.names[0])
         gap, doubt = self.estimate.against(settings, leader)
-        hope = gap - _OPTIMISM * doubt + [_FLAG_COST * (len(s) - len(leader)) for s in settings]
+        hope = gap - _OPTIMISM * doubt + [_cost(each) - _cost(leader) for each in settings]
         return [settings[place] for place in hope.argsort(kind="stable") if hope[place] < 0]
 
 
@@ -62,7 +68,7 @@ def standings(run: Run, batches: Sequence[str], metric: str, cap_bytes: float | 
     settings = list(map(flags_of, table.index))
     gap, _ = estimate.against(settings, ())
     table = table.assign(ratio=np.exp(gap), fits=table["peak_rss_bytes"] <= (cap_bytes or math.inf))
-    score = gap + _FLAG_COST * np.array(list(map(len, settings)))
+    score = gap + list(map(_cost, settings))
     # While nothing fits, less memory is the way forward.
     order = np.lexsort([np.where(table["fits"], score, table["peak_rss_bytes"]), ~table["fits"]])
     return Standings(table.iloc[order], estimate)
