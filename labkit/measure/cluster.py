@@ -75,7 +75,7 @@ def connected(
             "A scheduler needs Dask. Install it: pip install 'labkit[cluster]'"
         ) from None
     try:
-        client: Any = Client(address, timeout=_CONNECT_S, set_as_default=False)  # type: ignore[no-untyped-call]
+        client: Any = Client(address, timeout=_CONNECT_S, set_as_default=False)
     except (OSError, ValueError):
         raise InputError(
             f"No Dask scheduler answers at {address}. Give its address, as tcp://HOST:8786."

@@ -49,7 +49,8 @@ class _Prior:
         )
         same = np.array([[a == b for b in those] for a in these])
         total: Floats = left @ between.reshape(len(flags), len(flags)) @ right.T
-        return total + self.together**2 * same
+        total += self.together**2 * same
+        return total
 
     def _between(self, one: str, other: str) -> float:
         """Sizes of one flag act the more alike, the nearer they are."""
@@ -120,7 +121,7 @@ class Estimate:
 
 def estimate_of(runs: pd.DataFrame, settings: Sequence[Flags], metric: str) -> Estimate:
     """`runs` has a row for each of `settings`, and a column per metric."""
-    rounds = runs.groupby(["benchmark", "round"]).ngroup().to_numpy(float)
+    rounds = runs.groupby(["benchmark", "round"]).ngroup().to_numpy().astype(np.float64)
     whole = np.log(runs[metric].clip(lower=_SMALLEST_S).to_numpy())
     in_gc_s = runs.reindex(columns=["minor GC elapsed", "major GC elapsed"]).sum(
         axis=1, min_count=2

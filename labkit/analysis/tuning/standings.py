@@ -70,5 +70,6 @@ def standings(run: Run, batches: Sequence[str], metric: str, cap_bytes: float | 
     table = table.assign(ratio=np.exp(gap), fits=table["peak_rss_bytes"] <= (cap_bytes or math.inf))
     score = gap + list(map(_cost, settings))
     # While nothing fits, less memory is the way forward.
-    order = np.lexsort([np.where(table["fits"], score, table["peak_rss_bytes"]), ~table["fits"]])
+    fits = table["fits"].to_numpy()
+    order = np.lexsort((np.where(fits, score, table["peak_rss_bytes"]), ~fits))
     return Standings(table.iloc[order], estimate)
