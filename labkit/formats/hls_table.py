@@ -76,7 +76,7 @@ def read_hls_tables(lines: Sequence[str]) -> list[Reading]:
 
 def _header(line: str, number: int) -> _Table | None:
     separator = next((mark for mark in "|\t;," if mark in line), " ")
-    header = [cell.lower() for cell in _cells(line, separator)]
+    header = [re.sub("[ _]", "", cell.lower()) for cell in _cells(line, separator)]
     is_ours = {"name", "samples", "startup"} <= set(header)
     return _Table(number, separator, header) if is_ours else None
 

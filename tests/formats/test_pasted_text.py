@@ -153,7 +153,8 @@ def test_the_three_forms_of_statistics_agree(texts):
 def test_an_hls_table_has_units_and_no_figure_for_a_missing_one():
     aligned = HLS.replace(", ", "    ")
     markdown = "".join(f"| {line.replace(',', ' |')} |\n" for line in HLS.splitlines())
-    for text in (HLS, aligned, markdown.replace("\n", "\n|---|:--:|\n", 1)):
+    retitled = HLS.replace("maxResidency", "Max Residency")
+    for text in (HLS, retitled, aligned, markdown.replace("\n", "\n|---|:--:|\n", 1)):
         table = read_any(text.encode())[0].tables["benchmarks"]
         assert table["name"].tolist() == ["hover after edit"] * 3
         assert table["waiting_s"].tolist() == [0.045896114, 0, 0.1]

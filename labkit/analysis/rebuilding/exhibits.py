@@ -51,6 +51,9 @@ def answer(run: Run) -> list[str]:
             f"{edit[each.kind]} {each.edit} rebuilds {counted(len(each.rebuilt), 'module')} in "
             f"{_time(each.elapsed_s)}" + f", {splices:,} of them for splices" * bool(splices) + "."
         )
+        if len(others := each.rebuilt["reason"][each.rebuilt["cause"] == causes.OTHER]):
+            usual = others.mode().iloc[0] or "none given"
+            sentences[-1] += f" For {len(others):,}, the reason names no module, as in “{usual}”."
     return [*sentences, *_advice(run)]
 
 

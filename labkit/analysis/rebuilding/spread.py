@@ -72,7 +72,7 @@ def _explained(rows: pd.DataFrame, edited: Collection[str], survey: Survey) -> p
             named = _named_module(reason, latest)
             is_splice = is_for_splices(reason) or bool(_OBJECT.fullmatch(reason))
             cause = SPLICE if is_splice else IMPORT if _NAMED.fullmatch(reason) else OTHER
-            after = named or _first_below(name, explained, survey)
+            after = "" if cause == OTHER else named or _first_below(name, explained, survey)
             explained[name] = (reason, seconds, cause, after, bool(named))
         latest[module] = name
     columns = ["reason", "seconds", "cause", "after", "named"]

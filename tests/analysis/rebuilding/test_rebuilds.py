@@ -134,6 +134,12 @@ def test_a_build_command_uses_the_users_own_ghc(project, monkeypatch, contents):
         rebuilds(project, build="true")
 
 
+def test_a_module_that_is_rebuilt_anyway_is_not_blamed_on_the_edit(project):
+    table, run = rebuilds(project, edits=["lib/Helper.hs"], ghc_options="-fforce-recomp")
+    assert table["chain"].tolist() == table["module"].tolist()
+    assert "For 8, the reason names no module" in exhibits.answer(run)[1]
+
+
 def test_an_edit_never_goes_through_a_link(tmp_path):
     (tmp_path / "A.hs").write_text("module A where\n")
     (tmp_path / "project").mkdir()
