@@ -135,8 +135,10 @@ def _nursery(case: _Case) -> Finding | None:
 
 def _growth(case: _Case) -> Finding | None:
     heap = series.exact_heap(case.reading)
-    if "bands" not in case.reading.tables and not case.reading.damage:
-        heap = heap.iloc[:-1]  # the collection at exit finds nearly nothing live
+    if len(heap) and not case.reading.damage:
+        # A program lets go of its data as it ends, and the last few points show only that.
+        ending = max(1, len(heap) // 10)
+        heap = heap.iloc[: max(len(heap) - ending, int(heap["live_bytes"].argmax()) + 1)]
     if len(heap) < _FEWEST_POINTS or "max_residency_bytes" in miscounts(case.reading):
         return None
     times, live = heap["time_s"].to_numpy(), heap["live_bytes"].to_numpy()
@@ -149,7 +151,7 @@ def _growth(case: _Case) -> Finding | None:
         return None
     evidence = (
         f"Live data rose from {format_bytes(early)} at {_time(0.2 * times[-1])} to "
-        f"{format_bytes(late)} at {_time(times[-1])}, and never fell back."
+        f"{format_bytes(late)} at {_time(times[-1])}, without falling back."
     )
     advice = "Run with +RTS -hT, which needs no profiling build, to see which types grow."
     if (bands := case.reading.tables.get("bands")) is not None:

@@ -30,7 +30,7 @@ def rebuild_chart(
     nodes = pd.DataFrame({"strategy": strategies}).merge(places, how="cross")
     nodes = nodes.merge(reasons, how="left").fillna({"cause": KEPT, "detail": ""})
     counts = (nodes["cause"] != KEPT).groupby(nodes["strategy"]).transform("sum")
-    nodes["panel"] = nodes.pop("strategy") + ": " + counts.astype(str)
+    nodes["panel"] = nodes["strategy"] + ": " + counts.astype(str)
     edges = [(module, name) for module, names in graph.imports.items() for name in names]
     subtitle = ["Each module lies above those that it imports. Point at one to see what changed."]
     return module_map(

@@ -68,6 +68,21 @@ def test_a_real_trouble_is_found(record, mode, flags, file, finding):
     assert finding in ids(record(mode, flags) / file)
 
 
+@pytest.mark.parametrize(
+    ("mebibytes", "is_leak"),
+    [
+        ([*range(1, 41), 20, 1], True),
+        ([*range(1, 41), *range(40, 0, -1)], False),
+        ([10, 20, 30, *[40] * 40], False),
+    ],
+)
+def test_a_heap_that_grows_until_the_exit_is_told_from_one_that_does_not(mebibytes, is_leak):
+    samples = ["", *(f"THUNK\t{size * 2**20}\n" for size in mebibytes), ""]
+    text = "".join(f"BEGIN_SAMPLE {t}\n{bands}END_SAMPLE {t}\n" for t, bands in enumerate(samples))
+    (log,) = read_contents([("profile", f'JOB "p"\n{text}'.encode())])
+    assert [finding.id for finding in log.findings] == ["growing-heap"] * is_leak
+
+
 def test_the_advice_against_idle_collections_ends_the_finding(record):
     assert "idle-gc" not in ids(record("idle", "-S -Iw60") / "stderr")
 
