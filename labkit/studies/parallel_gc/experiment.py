@@ -43,7 +43,7 @@ SIZES: dict[Scale, dict[Workload, int]] = {
     "quick": {"compiler": 10_000, "allocator": 25_000, "parallel": 8_000},
     "paper": {"compiler": 280_000, "allocator": 500_000, "parallel": 100_000},
 }
-ROUNDS: dict[Scale, int] = {"smoke": 1, "quick": 5, "paper": 5}
+ROUNDS: dict[Scale, int] = {"smoke": 1, "quick": 5, "paper": 4}
 
 _EVERY_COUNT_UP_TO = 8
 _HEAP_ROWS_KEPT = 1000
@@ -102,7 +102,8 @@ def experiment(settings: ParallelGcSettings) -> Experiment:
         + [_heap_log(job, cores) for job in logged],
         metrics=PROCESS_METRICS | RTS_METRICS,
         rounds=settings.rounds or ROUNDS[settings.scale],
-        warmups=0 if settings.scale == "smoke" else 1,
+        # At paper scale a trial takes seconds, in which loading the program is lost.
+        warmups=1 if settings.scale == "quick" else 0,
         inputs={
             "the workloads' source": folder_sha256(SOURCES),
             "the workloads' size or build": repr((sizes, BUILD_FLAGS)),
