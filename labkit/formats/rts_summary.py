@@ -126,6 +126,16 @@ def generation_figures(rows: Sequence[Mapping[str, float]]) -> dict[str, float]:
     return figures
 
 
+def work_balance_pct(figures: Mapping[str, float]) -> float | None:
+    """On today's scale, where 0 is one thread's work and 100 an even share. None if unknown."""
+    capabilities = figures.get("capabilities", 1)
+    if "work_balance_ratio" in figures and capabilities > 1:
+        return 100 * (figures["work_balance_ratio"] - 1) / (capabilities - 1)
+    # The runtime leaves out a balance of 0, as if no collection had been parallel.
+    was_parallel = capabilities > 1 and figures.get("minor_parallel", 0) + figures.get("major_parallel", 0) > 0
+    return figures.get("work_balance_pct", 0.0 if was_parallel else None)
+
+
 def generations_table(lines: Sequence[SummaryLine]) -> pd.DataFrame:
     return pd.DataFrame([line.values for line in lines if "generation" in line.values])
 

@@ -2,6 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
+import pandas as pd
+
+from labkit.charts.heap import HEAP_COLUMNS, thin_heap
+from labkit.formats.gc_log import read_gc_log
+from labkit.formats.rts_summary import work_balance_pct
 from labkit.measure.experiment import Metric, Unit
 
 _PHASES = ("INIT", "MUT", "GC", "EXIT")
@@ -12,7 +17,6 @@ _FROM_SUMMARY: dict[str, tuple[str, Unit]] = {
     "residency samples": ("residency_samples", "count"),
     "max slop": ("max_slop_bytes", "bytes"),
     "total memory in use": ("memory_in_use_bytes", "bytes"),
-    "work balance": ("work_balance_pct", "%"),
     **{
         f"{phase} {clock}": (f"{phase.lower()}_{clock}_s", "s")
         for phase in _PHASES
@@ -21,6 +25,7 @@ _FROM_SUMMARY: dict[str, tuple[str, Unit]] = {
 }
 RTS_METRICS = {
     **{name: Metric(unit) for name, (_, unit) in _FROM_SUMMARY.items()},
+    "work balance": Metric("%"),
     "productivity cpu": Metric("%"),
     "productivity elapsed": Metric("%"),
 }
@@ -29,10 +34,17 @@ RTS_METRICS = {
 def rts_values(summary: Mapping[str, float]) -> dict[str, float]:
     """`RTS_METRICS` from a `+RTS -s` summary."""
     values = {name: summary[key] for name, (key, _) in _FROM_SUMMARY.items() if key in summary}
+    if (balance := work_balance_pct(summary)) is not None:
+        values["work balance"] = balance
     for clock in ("cpu", "elapsed"):
         if (total := summary.get(f"total_{clock}_s")) and f"mut_{clock}_s" in summary:
             values[f"productivity {clock}"] = round(100 * summary[f"mut_{clock}_s"] / total, 2)
     return values
+
+
+def heap_series(gc_log: str, most_rows: int) -> pd.DataFrame:
+    """What a run folder keeps of a `+RTS -S` log, for the heap graph."""
+    return thin_heap(read_gc_log(gc_log)[HEAP_COLUMNS], most_rows)
 
 
 def miscounted(version: tuple[int, ...], capabilities: int, flags: Sequence[str]) -> dict[str, str]:

@@ -10,6 +10,7 @@ from labkit.analysis.logs import series
 from labkit.analysis.logs.miscounts import miscounts
 from labkit.formats.build_log import is_for_splices
 from labkit.formats.reading import Reading
+from labkit.formats.rts_summary import work_balance_pct
 from labkit.haskell.rts_flags import size_text
 from labkit.units import counted, format_bytes, format_quantity
 
@@ -69,14 +70,11 @@ def diagnose(reading: Reading) -> list[Finding]:
     return [finding for check in (*checks, _splices) if (finding := check(case))]
 
 
-def _work_balance_pct(figures: Mapping[str, float]) -> float | None:
-    if "work_balance_ratio" in figures and figures["capabilities"] > 1:
-        return 100 * (figures["work_balance_ratio"] - 1) / (figures["capabilities"] - 1)
-    return figures.get("work_balance_pct")
-
-
 def _parallel_gc(case: _Case) -> Finding | None:
-    figures, balance = case.figures, _work_balance_pct(case.figures)
+    figures = case.figures
+    # An eventlog always states the balance, unless its runtime is too old to know it.
+    is_eventlog = case.reading.format == "eventlog"
+    balance = figures.get("work_balance_pct") if is_eventlog else work_balance_pct(figures)
     if balance is None or balance >= _POOR_BALANCE_PCT:
         return None
     shares = {clock: case.share("gc", clock) for clock in ("elapsed", "cpu")}
@@ -84,11 +82,13 @@ def _parallel_gc(case: _Case) -> Finding | None:
     if not costly and {"gc_elapsed_s", "total_elapsed_s"} <= figures.keys():
         return None
     threads = f" across {figures['capabilities']} capabilities" if "capabilities" in figures else ""
+    is_implied = not {"work_balance_pct", "work_balance_ratio"} & figures.keys()
     cost = " and ".join(case.spent("gc", clock) for clock in costly)
     return Finding(
         "parallel-gc",
         "Parallel GC does not pay: one thread does most of the copying while the others wait.",
         f"Work balance is {balance:.1f}%{threads}, where 100% is an even share."
+        + " The runtime does not report a balance of 0." * is_implied
         + f" GC took {cost}." * bool(cost),
         "Try +RTS -qg, which turns parallel GC off, or -qg1, which keeps it for major collections. "
         + _TUNE,

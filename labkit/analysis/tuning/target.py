@@ -11,7 +11,7 @@ from labkit.analysis.command_lines import digest_of, files_named, split_command
 from labkit.analysis.tuning.settings import PAUSE, TuneSettings
 from labkit.errors import InputError
 from labkit.files import hide_home
-from labkit.formats.rts_summary import read_summary
+from labkit.formats.rts_summary import read_summary, work_balance_pct
 from labkit.measure.experiment import (
     PROCESS_METRICS,
     Bench,
@@ -105,6 +105,8 @@ class Target:
         if text:
             (bench.raw / statistics.name).write_text(hide_home(text), "utf-8")
         summary = read_summary(text)
+        if (balance := work_balance_pct(summary)) is not None:
+            summary["work_balance_pct"] = balance
         counted = {name: summary[key] for name, (key, _) in _FROM_SUMMARY.items() if key in summary}
         if not flags and not self.reset and "allocated" in counted:
             self._require_same_work(counted["allocated"], bench.round)

@@ -8,13 +8,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from labkit.charts.heap import HEAP_COLUMNS, thin_heap
 from labkit.errors import InputError
 from labkit.files import file_sha256, folder_sha256
-from labkit.formats.gc_log import read_gc_log
 from labkit.formats.heap_profile import read_heap_profile
 from labkit.formats.rts_summary import read_summary
-from labkit.haskell.rts import RTS_METRICS, rts_values
+from labkit.haskell.rts import RTS_METRICS, heap_series, rts_values
 from labkit.measure.experiment import PROCESS_METRICS, Bench, Metric, Observation, process_values
 from labkit.measure.machine import this_machine
 from labkit.measure.process import Launcher, TrialError, Usage
@@ -103,7 +101,7 @@ def census(
 
 def heap_log(workload: Workload, sharing: Sharing, bench: Bench) -> Observation:
     outcome = _execute(workload, "serial", sharing, bench, statistics_flag="-S")
-    heap = thin_heap(read_gc_log(outcome.statistics)[HEAP_COLUMNS], _HEAP_ROWS_KEPT)
+    heap = heap_series(outcome.statistics, _HEAP_ROWS_KEPT)
     return Observation({}, outcome.answer, {"heap": heap})
 
 
@@ -180,11 +178,10 @@ def _execute(
             cwd=scratch if workload.project else None,
         )
         profile = scratch / "points.hp"
+        answer = folder_sha256(scratch / "out") if workload.project else file_sha256(stdout)
         outcome = _Outcome(
             usage,
-            answer=(folder_sha256(scratch / "out") if workload.project else file_sha256(stdout))[
-                :16
-            ],
+            answer=answer[:16],
             output="" if workload.kind == "own" else stdout.read_text("utf-8"),
             # Their first lines hold paths of this machine.
             statistics=statistics.read_text("utf-8", "replace").partition("\n")[2],

@@ -7,12 +7,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from labkit.charts.heap import HEAP_COLUMNS, thin_heap
 from labkit.files import folder_sha256
-from labkit.formats.gc_log import read_gc_log
 from labkit.formats.rts_summary import read_summary
 from labkit.haskell.build import build_program
-from labkit.haskell.rts import RTS_METRICS, miscounted, rts_values
+from labkit.haskell.rts import RTS_METRICS, heap_series, miscounted, rts_values
 from labkit.measure.experiment import (
     EVERY_METRIC,
     PROCESS_METRICS,
@@ -157,8 +155,7 @@ def _time(job: Job, flags: str, bench: Bench) -> Observation:
 
 def _log_heap(job: Job, flags: str, bench: Bench) -> Observation:
     _, checksum, statistics = _execute(job, flags, "-S", bench)
-    heap = thin_heap(read_gc_log(statistics)[HEAP_COLUMNS], _HEAP_ROWS_KEPT)
-    return Observation({}, checksum, {"heap": heap})
+    return Observation({}, checksum, {"heap": heap_series(statistics, _HEAP_ROWS_KEPT)})
 
 
 def _execute(job: Job, flags: str, statistics_flag: str, bench: Bench) -> tuple[Usage, str, str]:

@@ -10,9 +10,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from labkit.charts.heap import HEAP_COLUMNS, thin_heap
 from labkit.errors import MeasurementError
-from labkit.formats.gc_log import read_gc_log
+from labkit.haskell.rts import heap_series
 from labkit.measure.experiment import Bench, Metric, Observation
 from labkit.measure.process import TrialError
 from labkit.studies.recompilation.engine import trial
@@ -79,7 +78,7 @@ def measure(session: Session, strategy: Strategy, bench: Bench) -> Observation:
         reasons = rebuilds.groupby(["phase", "module", "cause", "detail"], sort=False).size()
         series["rebuilds"] = reasons.reset_index(name="times")
         if session.keeps_heap:
-            series["heap"] = thin_heap(read_gc_log(log)[HEAP_COLUMNS], _HEAP_ROWS_KEPT)
+            series["heap"] = heap_series(log, _HEAP_ROWS_KEPT)
     return Observation(result.values | sizes, result.answer, series)
 
 

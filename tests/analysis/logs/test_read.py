@@ -95,6 +95,12 @@ def test_the_advice_against_idle_collections_ends_the_finding(record):
             "long-pauses",
             "750 ms",
         ),
+        (
+            "Gen 0 9 colls, 9 par 0.1s 0.1s 0.01s 0.02s\nGen 1 2 colls, 1 par 0.1s 0.1s 0.01s 0.02s\n"
+            "TASKS: 6 (1 bound, 5 peak workers (5 total), using -N2)",
+            "parallel-gc",
+            "Work balance is 0.0%",
+        ),
         ("18,446,744,073,709,551,000 bytes maximum slop", "miscounted", "wrapped"),
         ("9,000,000 bytes maximum residency\n8 MB total memory in use", "miscounted", "repeats"),
     ],

@@ -58,7 +58,7 @@ def test_the_flags_reach_the_runtime(run):
     assert cores > 1, "parallel collection needs two cores"
     for compiler in run.manifest.toolchains:
         benchmark = f"parallel, {compiler}"
-        assert run.values(benchmark, f"-N{cores}", "work balance")
+        assert run.values(benchmark, f"-N{cores}", "work balance")  # even a balance of 0
         assert not run.values(benchmark, f"-N{cores} -qg", "work balance")
         assert run.median(benchmark, f"-N{cores} -A32m", "total memory in use") > cores * 32 * 2**20
 
