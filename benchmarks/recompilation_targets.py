@@ -25,7 +25,6 @@ from labkit.studies.recompilation.measuring import METRICS, Session, measure
 from labkit.studies.recompilation.settings import SIZES
 from labkit.studies.recompilation.subject import engine_digest, generated_subject
 from labkit.studies.recompilation.worker_build import worker_ghc, worker_program
-from labkit.units import format_quantity
 
 FAST_STRATEGIES = (ON_DEMAND_BYTECODE, PER_DEFINITION)
 GROWTH = 10
@@ -99,7 +98,7 @@ def answer(run: Run) -> list[str]:
     benchmark = f"edit: {Edit.UNREACHED_BODY}"
     return [
         f"{strategy.name}, modules rebuilt after an edit to an unreached body: "
-        + format_quantity(run.median(benchmark, strategy.name, "rebuilds per edit"), "count")
+        + run.median_text(benchmark, strategy.name, "rebuilds per edit")
         for strategy in FAST_STRATEGIES
     ]
 

@@ -46,6 +46,10 @@ def format_bytes(count: float) -> str:
     return format_quantity(count, "bytes")
 
 
+def format_seconds(seconds: float) -> str:
+    return format_quantity(seconds, "s")
+
+
 def format_ratio(ratio: float, low: float, high: float) -> str:
     """A ratio, with its interval if it has one."""
     figures = [ratio] if math.isnan(low) or low == high else [ratio, low, high]

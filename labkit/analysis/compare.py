@@ -8,7 +8,6 @@ import pandas as pd
 from pydantic import Field
 
 from labkit.analysis.command_lines import digest_of, files_named, split_command
-from labkit.charts.ratios import ratio_chart
 from labkit.charts.text import Table
 from labkit.charts.theme import Chart
 from labkit.charts.trials import trials_chart
@@ -29,7 +28,7 @@ from labkit.measure.stats import FEWEST_ROUNDS
 from labkit.measure.study import Study
 from labkit.units import format_bytes, format_quantity, format_ratio
 
-__all__ = ["STUDY", "elapsed_chart", "ratios_chart", "summary_table"]
+__all__ = ["STUDY", "elapsed_chart", "summary_table"]
 
 MOST_COMMANDS = 100
 
@@ -90,7 +89,7 @@ def summary(run: Run) -> pd.DataFrame:
         row |= {key: run.median(BENCHMARK, variant, metric) for key, metric in _MEDIANS.items()}
         if number > 0:
             found = run.compare(BENCHMARK, variant, "total elapsed")
-            verdict = {-1: "faster", 0: "cannot tell", 1: "slower"}[found.direction]
+            verdict = found.in_words("faster", "cannot tell", "slower")
             row |= {"ratio": found.ratio, "low": found.low, "high": found.high, "verdict": verdict}
         rows.append(row | {"failed": variant in failed})
     return pd.DataFrame(rows, columns=list(rows[-1]))
@@ -133,20 +132,10 @@ def answer(run: Run) -> list[str]:
         elif found.direction == 0:
             sentences.append(f"Cannot tell “{variant}” from “{baseline}”: the ratio is {ratio}.")
         else:
-            verdict = "faster" if found.direction < 0 else "slower"
-            sentences.append(f"“{variant}” is {verdict}: {ratio} times as long as “{baseline}”.")
+            sentences.append(
+                f"“{variant}” is {found.speed}: {ratio} times as long as “{baseline}”."
+            )
     return sentences
-
-
-def ratios_chart(run: Run) -> Chart:
-    return ratio_chart(
-        run.comparisons[run.comparisons["metric"] != "peak RSS"],
-        label="variant",
-        color="metric",
-        title=f"Each command against the first ({run.origin})",
-        subtitle=["Bars are 95% intervals."],
-        axis_title="time as a multiple of the first command's (lower is faster)",
-    )
 
 
 def elapsed_chart(run: Run) -> Chart:

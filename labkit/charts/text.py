@@ -66,6 +66,14 @@ class Prose:
         return f'<div class="{self.kind} {_NO_MATH}">{body}</div>' if body else ""
 
 
+NOT_RUN = Prose(["Not measured in this run."])
+
+
+def disagreements_table(rows: Iterable[tuple[str, str]]) -> Table:
+    """Where a study disagrees with itself: the topic, and what is off."""
+    return Table(pd.DataFrame(list(rows), columns=["about", "what is off"]))
+
+
 def plain_table(frame: pd.DataFrame) -> str:
     """For a terminal: left-aligned columns, and nothing cut."""
     cells = [list(map(str, frame.columns)), *frame.fillna("").astype(str).to_numpy().tolist()]

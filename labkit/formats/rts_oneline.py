@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from labkit.formats.reading import Reading
 from labkit.formats.rts_runs import command_in
-from labkit.formats.rts_summary import as_number, generation_figures
+from labkit.formats.rts_summary import as_number, generation_figures, in_bytes
 
 _COUNT = r"(?<![\d.])(\d{1,20})"
 _SECONDS = r"(?<![\d.])(-?\d{1,12}\.\d{1,9})"
@@ -79,28 +80,34 @@ def _fields(body: str) -> dict[str, float]:
     return figures
 
 
+@dataclass
+class _List:
+    first: int
+    last: int
+    pairs: dict[str, float] = field(default_factory=dict)
+    is_closed: bool = False
+
+
 def read_machine_readable(lines: Sequence[str]) -> list[Reading]:
-    lists: list[tuple[int, dict[str, float]]] = []
-    ends: dict[int, int] = {}
-    closed = set()
+    lists: list[_List] = []
     for index, line in enumerate(lines):
         if '",' not in line and not line.endswith("]"):
             continue
         for key, value, end in _PAIR.findall(line):
-            is_open = bool(lists) and len(lists) not in closed
-            if end and is_open and index - ends[len(lists)] <= 2:
-                closed.add(len(lists))
-            elif key in _KEYS and (not is_open or key in lists[-1][1] or key == "bytes allocated"):
-                lists.append((index, {}))
-            if key and lists and len(lists) not in closed:
-                lists[-1][1][key] = as_number(value)
-                ends[len(lists)] = index
+            current = lists[-1] if lists and not lists[-1].is_closed else None
+            if key in _KEYS and (not current or key in current.pairs or key == "bytes allocated"):
+                lists.append(current := _List(index, index))
+            if current and key:
+                current.pairs[key], current.last = as_number(value), index
+            elif current and end:
+                current.is_closed = index - current.last <= 2
     readings = []
-    for number, (index, pairs) in enumerate(lists, start=1):
-        damage = "" if number in closed else f"is cut after line {ends[number] + 1}"
-        if "bytes allocated" not in pairs:
-            damage = f"lacks its beginning, before line {index + 1}"
-        readings.append(_reading("rts-machine-readable", _named(pairs), damage, index, lines))
+    for each in lists:
+        damage = "" if each.is_closed else f"is cut after line {each.last + 1}"
+        if "bytes allocated" not in each.pairs:
+            damage = f"lacks its beginning, before line {each.first + 1}"
+        figures = _named(each.pairs)
+        readings.append(_reading("rts-machine-readable", figures, damage, each.first, lines))
     return readings
 
 
@@ -119,7 +126,5 @@ def _named(pairs: Mapping[str, float]) -> dict[str, float]:
 def _reading(
     name: str, figures: dict[str, float], damage: str, index: int, lines: Sequence[str]
 ) -> Reading:
-    if "memory_in_use_mib" in figures:
-        figures["memory_in_use_bytes"] = figures.pop("memory_in_use_mib") * 2**20
     command = command_in(lines[index - 1]) if index else ""
-    return Reading(name, figures, damage=damage, line=index + 1, command=command)
+    return Reading(name, in_bytes(figures), damage=damage, line=index + 1, command=command)

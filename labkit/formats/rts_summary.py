@@ -102,11 +102,16 @@ def summary_figures(lines: Sequence[SummaryLine]) -> dict[str, float]:
     }
     if (unscavenged := figures.pop("unscavenged_bytes", None)) and "copied_bytes" in figures:
         figures["copied_bytes"] += unscavenged
-    if "memory_in_use_mib" in figures:
-        figures["memory_in_use_bytes"] = figures.pop("memory_in_use_mib") * 2**20
     figures |= generation_figures([line.values for line in lines if "generation" in line.values])
     if "max_sync_pause_s" in figures and "max_pause_s" in figures:
         figures["max_pause_s"] = max(figures["max_pause_s"], figures["max_sync_pause_s"])
+    return in_bytes(figures)
+
+
+def in_bytes(figures: dict[str, float]) -> dict[str, float]:
+    """Memory in use is the one size that the runtime prints in MiB."""
+    if "memory_in_use_mib" in figures:
+        figures["memory_in_use_bytes"] = figures.pop("memory_in_use_mib") * 2**20
     return figures
 
 
@@ -132,7 +137,9 @@ def work_balance_pct(figures: Mapping[str, float]) -> float | None:
     if "work_balance_ratio" in figures and capabilities > 1:
         return 100 * (figures["work_balance_ratio"] - 1) / (capabilities - 1)
     # The runtime leaves out a balance of 0, as if no collection had been parallel.
-    was_parallel = capabilities > 1 and figures.get("minor_parallel", 0) + figures.get("major_parallel", 0) > 0
+    was_parallel = (
+        capabilities > 1 and figures.get("minor_parallel", 0) + figures.get("major_parallel", 0) > 0
+    )
     return figures.get("work_balance_pct", 0.0 if was_parallel else None)
 
 

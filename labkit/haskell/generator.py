@@ -1,5 +1,6 @@
 """Seeded Haskell projects with types, classes, instances and splices that run."""
 
+import hashlib
 import random
 from collections import Counter
 from dataclasses import dataclass
@@ -75,10 +76,15 @@ class GeneratedProject:
         self.plans = {plan.name: plan for plan in _plan(shape)}
         self.graph = ModuleGraph({name: plan.imports for name, plan in self.plans.items()})
         self.paths = {name: f"{name}.hs" for name in self.plans}
+        self.helpers = [plan.name for plan in self.plans.values() if plan.is_helper]
+        self.splicing = {plan.name for plan in self.plans.values() if plan.helper}
         self._edits: dict[str, Counter[Edit]] = {name: Counter() for name in self.plans}
 
     def source(self, module: str) -> bytes:
         return module_source(self.plans[module], self._edits[module]).encode()
+
+    def digest(self) -> str:
+        return hashlib.sha256(b"".join(map(self.source, self.plans))).hexdigest()[:32]
 
     def write(self, folder: Path) -> None:
         (folder / "assets").mkdir(parents=True, exist_ok=True)

@@ -21,9 +21,9 @@ from labkit.measure.records import (
     read_manifest,
     read_trials,
 )
-from labkit.measure.run_folder import CLAIMS, RESULTS
+from labkit.measure.run_folder import CLAIMS, RESULTS, read_table
 from labkit.measure.stats import Comparison, paired_ratio
-from labkit.units import counted
+from labkit.units import counted, format_quantity
 
 RESULT_COLUMNS = ["benchmark", "variant", "round", "metric", "value", "unit"]
 FAILURE_COLUMNS = ["benchmark", "variant", "round", "status", "reason", "stderr"]
@@ -40,10 +40,10 @@ class Run:
         self.folder = Path(folder).expanduser()
         self.manifest = read_manifest(self.folder)
         self.origin = "measured" if just_measured else "recorded"
-        self._plans = {plan.name: plan for plan in self.manifest.benchmarks}
+        self.plans = {plan.name: plan for plan in self.manifest.benchmarks}
         self._trials = read_trials(self.folder)
         for trial in self._trials:
-            plan = self._plans.get(trial.benchmark)
+            plan = self.plans.get(trial.benchmark)
             is_planned = plan and trial.variant in plan.variants
             if not is_planned or trial.values.keys() - self.manifest.metrics.keys():
                 raise InputError(
@@ -84,7 +84,7 @@ class Run:
         """The verdicts, as in `claims.csv`."""
         if not (self.folder / CLAIMS).exists():
             raise InputError(f"{self.folder} has no verdicts yet. Resume the run to finish it.")
-        return pd.read_csv(self.folder / CLAIMS)
+        return read_table(self.folder / CLAIMS, ["claim"])
 
     @cached_property
     def missing_trials(self) -> int:
@@ -93,7 +93,7 @@ class Run:
         for trial in self._trials:
             by_case[trial.key[:2]].append(trial)
         missing = 0
-        for plan in self._plans.values():
+        for plan in self.plans.values():
             for trials in (by_case[plan.name, variant] for variant in plan.variants):
                 if len(trials) < FAILURES_TO_GIVE_UP or any(t.status == "ok" for t in trials):
                     missing += plan.rounds - sum(trial.round > 0 for trial in trials)
@@ -123,13 +123,13 @@ class Run:
 
     def require_no_failures(self) -> None:
         """Raise a `MeasurementError` with each failed variant's first failure and its stderr."""
-        guesses = [plan.name for plan in self._plans.values() if plan.may_fail]
+        guesses = [plan.name for plan in self.plans.values() if plan.may_fail]
         failures = self.failures[~self.failures["benchmark"].isin(guesses)]
         if failures.empty:
             return
         lines = [f"{counted(len(failures), 'trial')} failed and entered no statistic."]
         for row in failures.drop_duplicates(["benchmark", "variant"]).to_dict("records"):
-            where = f" in {row['benchmark']}" if len(self._plans) > 1 else ""
+            where = f" in {row['benchmark']}" if len(self.plans) > 1 else ""
             lines.append(f"  {row['variant']}{where}: {row['reason']}")
             lines += [f"    {line}" for line in row["stderr"].splitlines()[-_STDERR_LINES_SHOWN:]]
         raise MeasurementError("\n".join(lines))
@@ -153,6 +153,10 @@ class Run:
 
     def median(self, benchmark: str, variant: str, metric: str) -> float:
         return float(pd.Series(self.values(benchmark, variant, metric), dtype=float).median())
+
+    def median_text(self, benchmark: str, variant: str, metric: str) -> str:
+        unit = self.manifest.metrics[metric].unit
+        return format_quantity(self.median(benchmark, variant, metric), unit)
 
     def caveat(self, benchmark: str, variant: str, metric: str) -> str:
         """Why this figure must feed no verdict; empty if it may."""
@@ -178,13 +182,13 @@ class Run:
     def comparisons(self) -> pd.DataFrame:
         """Every variant over its benchmark's baseline, for every metric that it has."""
         rows = []
-        for plan in self._plans.values():
+        for plan in self.plans.values():
             baseline, *others = plan.variants
             for variant in others:
                 for metric in self.manifest.metrics:
                     if self.values(plan.name, variant, metric):
                         found = self.compare(plan.name, variant, metric)
-                        change = {-1: "lower", 0: "cannot tell", 1: "higher"}[found.direction]
+                        change = found.in_words("lower", "cannot tell", "higher")
                         figures = (found.ratio, found.low, found.high, found.rounds, change)
                         rows.append((plan.name, variant, baseline, metric, *figures, found.caveat))
         columns = ["benchmark", "variant", "baseline", "metric"]
@@ -210,12 +214,12 @@ class Run:
         return path
 
     def _plan(self, benchmark: str) -> BenchmarkPlan:
-        if benchmark not in self._plans:
-            raise InputError(f"No benchmark {benchmark!r}. There are: {'; '.join(self._plans)}.")
-        return self._plans[benchmark]
+        if benchmark not in self.plans:
+            raise InputError(f"No benchmark {benchmark!r}. There are: {'; '.join(self.plans)}.")
+        return self.plans[benchmark]
 
     def _with_factors(self, table: pd.DataFrame) -> pd.DataFrame:
-        plans = self._plans.values()
+        plans = self.plans.values()
         for factor in dict.fromkeys(name for plan in plans for name in plan.factors):
             by_benchmark = {plan.name: plan.factors.get(factor) for plan in plans}
             table[factor] = table["benchmark"].map(by_benchmark)
@@ -224,7 +228,7 @@ class Run:
     @cached_property
     def _finished(self) -> list[Trial]:
         """Trials that ran to their end, in the order of the plan: baselines first."""
-        cases = [(plan.name, variant) for plan in self._plans.values() for variant in plan.variants]
+        cases = [(plan.name, variant) for plan in self.plans.values() for variant in plan.variants]
         place = {case: index for index, case in enumerate(cases)}
         finished = (trial for trial in self._trials if trial.status == "ok")
         return sorted(finished, key=lambda trial: (place[trial.key[:2]], trial.round))
@@ -234,7 +238,7 @@ class Run:
         first: dict[str, Trial] = {}
         wrong = {}
         for trial in (trial for trial in self._finished if trial.answer is not None):
-            right = first.setdefault(self._plans[trial.benchmark].answer_group, trial)
+            right = first.setdefault(self.plans[trial.benchmark].answer_group, trial)
             if trial.answer != right.answer:
                 wrong[trial.key] = (
                     f"answered {trial.answer!r}, but {right.variant} "

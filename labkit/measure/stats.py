@@ -41,6 +41,14 @@ class Comparison:
             return 0
         return -1 if self.high < 1 else 1 if self.low > 1 else 0
 
+    def in_words(self, lower: str, undecided: str, higher: str) -> str:
+        return (lower, undecided, higher)[self.direction + 1]
+
+    @property
+    def speed(self) -> str:
+        """For a ratio of times, in a sentence."""
+        return self.in_words("faster", "not clearly faster or slower", "slower")
+
 
 def paired_ratio(
     values: Sequence[float], baseline: Sequence[float], *, exact: bool = False

@@ -37,11 +37,15 @@ class Ghc:
         return tuple(map(int, self.version.split(".")))
 
 
+def without_ghcrts() -> dict[str, str]:
+    """For the user's own programs and compilers, which keep the rest of their environment."""
+    return {name: value for name, value in os.environ.items() if name != "GHCRTS"}
+
+
 def ghc_environment() -> dict[str, str]:
     """The caller's environment, less what would silently change a Haskell program or a build."""
-    environment = {**os.environ, "GHC_ENVIRONMENT": "-"}
-    for name in ("GHCRTS", "GHC_PACKAGE_PATH"):
-        environment.pop(name, None)
+    environment = without_ghcrts() | {"GHC_ENVIRONMENT": "-"}
+    environment.pop("GHC_PACKAGE_PATH", None)
     return environment
 
 

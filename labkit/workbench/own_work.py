@@ -66,17 +66,25 @@ def tune(
     line = command if isinstance(command, str) else shlex.join(map(str, command))
     if not line:
         raise InputError("There is no command to tune. Give one, as in: labkit tune -- prog input")
-    given: dict[str, object] = {
-        "command": line,
-        "goal": goal,
-        "memory_cap": memory_cap,
-        "budget_s": budget_s,
-    }
-    given |= {"runs": runs, "stdin": stdin, "reset": reset, "outputs": outputs, "ghcrts": ghcrts}
-    given |= {"any_output": any_output, "time_limit_s": time_limit_s, "seed": seed, "out": out}
-    measured = _measure_here(
-        tuning.STUDY, TuneSettings.parse(given | {"scheduler": scheduler}), report
+    settings = TuneSettings.parse(
+        {
+            "command": line,
+            "goal": goal,
+            "memory_cap": memory_cap,
+            "budget_s": budget_s,
+            "runs": runs,
+            "stdin": stdin,
+            "reset": reset,
+            "outputs": outputs,
+            "any_output": any_output,
+            "ghcrts": ghcrts,
+            "time_limit_s": time_limit_s,
+            "seed": seed,
+            "out": out,
+            "scheduler": scheduler,
+        }
     )
+    measured = _measure_here(tuning.STUDY, settings, report)
     table = tuning_outcome.result(measured)
     table.attrs["folder"] = measured.folder
     return table

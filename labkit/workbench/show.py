@@ -12,7 +12,7 @@ from labkit.charts.theme import Chart
 from labkit.measure.claims import SIZE_NOT_JUDGED, Claim
 from labkit.measure.run import Run
 from labkit.measure.study import Study
-from labkit.units import MISSING, counted, format_number, format_quantity
+from labkit.units import MISSING, counted, format_number
 
 __all__ = [
     "all_verdicts",
@@ -34,12 +34,12 @@ def answer(study: Study[Any], run: Run) -> Prose:
 def _provenance(run: Run) -> str:
     manifest = run.manifest
     scale = manifest.parameters.get("scale")
-    rounds = max((plan.rounds for plan in manifest.benchmarks), default=0)
-    is_search = any(plan.may_fail for plan in manifest.benchmarks)
+    rounds = {plan.rounds for plan in manifest.benchmarks}
+    most = "up to " * (len(rounds) > 1) + counted(max(rounds, default=0), "round")
     parts = [
         f"{run.origin.capitalize()} on {manifest.started[:10]}"
         + (f" at {scale} scale" if scale else "")
-        + f", in {counted(rounds, 'round')}" * (not is_search)
+        + f", in {most}" * bool(rounds)
         + f", on {counted(manifest.machine.usable_cores, 'core')} "
         f"({manifest.machine.cpu}). Brackets hold 95% intervals."
     ]
@@ -110,12 +110,12 @@ def verdicts_chart(study: Study[Any], run: Run) -> Chart:
 
 def medians(run: Run, benchmark: str, metric: str) -> Table:
     """Each variant's median, and its ratio to the baseline."""
-    plan = next(plan for plan in run.manifest.benchmarks if plan.name == benchmark)
-    unit, baseline = run.manifest.metrics[metric].unit, next(iter(plan.variants))
+    plan = run.plans[benchmark]
+    baseline = next(iter(plan.variants))
     rows = [
         (
             variant,
-            format_quantity(run.median(benchmark, variant, metric), unit),
+            run.median_text(benchmark, variant, metric),
             "" if variant == baseline else str(found),
             str(found.rounds),
             run.caveat(benchmark, variant, metric),
@@ -130,8 +130,11 @@ def medians(run: Run, benchmark: str, metric: str) -> Table:
 
 def ratios_chart(run: Run) -> Chart:
     """Every variant over its baseline, metric by metric."""
+    table, sizes = run.comparisons, run.results["value"][run.results["metric"] == "peak RSS"]
+    # A child smaller than its launcher is reported at the launcher's size, so has no true ratio.
+    is_too_small = (sizes <= run.manifest.facts.get("rss_floor_bytes", 0)).any()
     return ratio_chart(
-        run.comparisons,
+        table[table["metric"] != "peak RSS"] if is_too_small else table,
         label="variant",
         color="metric",
         title=f"Each variant against the first ({run.origin})",

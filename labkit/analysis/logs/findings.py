@@ -12,7 +12,7 @@ from labkit.formats.build_log import is_for_splices
 from labkit.formats.reading import Reading
 from labkit.formats.rts_summary import work_balance_pct
 from labkit.haskell.rts_flags import size_text
-from labkit.units import counted, format_bytes, format_quantity
+from labkit.units import counted, format_bytes, format_seconds
 
 # docs/own-program.md gives these limits to users.
 _SHORTEST_RUN_S = 0.1
@@ -57,11 +57,9 @@ class _Case:
     def spent(self, part: str, clock: str = "elapsed") -> str:
         part_s, total_s = (self.figures[f"{each}_{clock}_s"] for each in (part, "total"))
         name = "CPU time" if clock == "cpu" else "elapsed time"
-        return f"{_time(part_s)} of {_time(total_s)} {name} ({part_s / total_s:.0%})"
-
-
-def _time(seconds: float) -> str:
-    return format_quantity(seconds, "s")
+        return (
+            f"{format_seconds(part_s)} of {format_seconds(total_s)} {name} ({part_s / total_s:.0%})"
+        )
 
 
 def diagnose(reading: Reading) -> list[Finding]:
@@ -150,8 +148,8 @@ def _growth(case: _Case) -> Finding | None:
     if not is_steady or late - early < _LEAST_GROWTH_BYTES or times[-1] < 0.4 * end_s:
         return None
     evidence = (
-        f"Live data rose from {format_bytes(early)} at {_time(0.2 * times[-1])} to "
-        f"{format_bytes(late)} at {_time(times[-1])}, without falling back."
+        f"Live data rose from {format_bytes(early)} at {format_seconds(0.2 * times[-1])} to "
+        f"{format_bytes(late)} at {format_seconds(times[-1])}, without falling back."
     )
     advice = "Run with +RTS -hT, which needs no profiling build, to see which types grow."
     if (bands := case.reading.tables.get("bands")) is not None:
@@ -174,10 +172,10 @@ def _pauses(case: _Case) -> Finding | None:
     longest = case.figures.get("max_pause_s", 0)
     if longest < _LONG_PAUSE_S or case.is_profiled:
         return None
-    evidence = f"The longest pause was {_time(longest)}."
+    evidence = f"The longest pause was {format_seconds(longest)}."
     if len(pauses := series.pauses(case.reading)):
         long = int((pauses["pause_s"] >= _LONG_PAUSE_S).sum())
-        evidence += f" {long:,} of {len(pauses):,} took {_time(_LONG_PAUSE_S)} or more."
+        evidence += f" {long:,} of {len(pauses):,} took {format_seconds(_LONG_PAUSE_S)} or more."
     is_concurrent = "concurrent_gc_cpu_s" in case.figures or "syncs" in case.reading.tables
     flag = "a smaller -A" if is_concurrent else "+RTS -xn, the non-moving collector (GHC 8.10 on)"
     return Finding(
@@ -199,7 +197,7 @@ def _idle(case: _Case) -> Finding | None:
         "idle-gc",
         "The runtime collects the whole heap each time that the program goes idle.",
         f"{len(idle):,} of {log['major'].sum():,} major collections followed a wait of "
-        f"{_time(_IDLE_WAIT_S)} or more. They took {_time(idle['gc_elapsed_s'].sum())}.",
+        f"{format_seconds(_IDLE_WAIT_S)} or more. They took {format_seconds(idle['gc_elapsed_s'].sum())}.",
         "Try +RTS -Iw60 (GHC 8.10 on) for at most one a minute, or -I0 for none; with -I0, "
         "finalizers run late and deadlocks go unnoticed.",
     )

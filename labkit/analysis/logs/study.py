@@ -18,7 +18,7 @@ from labkit.measure.run_folder import csv_text, read_table
 from labkit.measure.settings import FolderSettings
 from labkit.measure.study import Study
 
-_TEXT_COLUMNS: tuple[str, ...] = (
+_TEXT_COLUMNS = (
     "band",
     "function",
     "command",
@@ -26,8 +26,11 @@ _TEXT_COLUMNS: tuple[str, ...] = (
     "version",
     "configuration",
     "name",
+    "module",
+    "reason",
+    "file",
+    "component",
 )
-_TEXT_COLUMNS += ("module", "reason", "file", "component")
 
 
 class InspectSettings(FolderSettings):

@@ -6,7 +6,6 @@ import shutil
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 
 import webencodings
@@ -19,7 +18,6 @@ MOST_PATCH_BYTES = 20 * 2**20
 
 _EXPORTING = (".hs", ".lhs", ".hsc", ".chs")
 _DEEPEST_PREFIX = 8
-_numbers = count(1)
 
 
 @dataclass(frozen=True)
@@ -36,12 +34,13 @@ class Change:
     def label(self) -> str:
         return f"{self.kind}: {self.name}"
 
-    def make(self, folder: Path) -> None:
+    def make(self, folder: Path, number: int) -> None:
+        """Another `number` gives another text, unless this is a patch."""
         if self.patch:
             _git_apply(folder, self.patch, *self.git_options).check_returncode()
         else:
             path, edit = folder / self.name, with_export if self.kind == "export" else with_comment
-            path.write_bytes(edit(self.name, path.read_bytes(), next(_numbers)))
+            path.write_bytes(edit(self.name, path.read_bytes(), number))
 
 
 def file_change(project: Project, given: str, kind: str) -> Change:

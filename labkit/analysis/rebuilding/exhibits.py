@@ -13,7 +13,7 @@ from labkit.charts.text import Prose, Table
 from labkit.charts.theme import MOST_ROWS, PALETTE, Chart
 from labkit.measure.records import BenchmarkPlan
 from labkit.measure.run import Run
-from labkit.units import counted, format_quantity
+from labkit.units import counted, format_seconds
 
 _COLORS = {
     causes.EDITED: PALETTE[6],
@@ -26,21 +26,13 @@ _MOST_EDITS_DRAWN = 6
 _LISTED, _LONGEST_PATH_DRAWN = 12, 25
 
 
-def _time(seconds: float) -> str:
-    return format_quantity(seconds, "s")
-
-
-def _plan(run: Run, name: str) -> BenchmarkPlan | None:
-    return next((plan for plan in run.manifest.benchmarks if plan.name == name), None)
-
-
 def answer(run: Run) -> list[str]:
     if run.manifest.searching:
         return ["The run is unfinished. Repeat its command."]
     survey = survey_of(run)
     sentences = [
         f"{counted(len(survey.modules), 'module')}, {len(survey.splicing):,} of them with splices, "
-        f"build in {_time(run.median(FIRST_BUILD, AS_IT_IS, ELAPSED))} with GHC "
+        f"build in {run.median_text(FIRST_BUILD, AS_IT_IS, ELAPSED)} with GHC "
         f"{run.manifest.facts['ghc']} at -O{run.median(FIRST_BUILD, AS_IT_IS, OPTIMISATION):.0f}."
     ]
     found = sorted(spreads(run, survey), key=lambda each: -each.elapsed_s)
@@ -49,7 +41,9 @@ def answer(run: Run) -> list[str]:
         splices = (each.rebuilt["cause"] == causes.SPLICE).sum()
         sentences.append(
             f"{edit[each.kind]} {each.edit} rebuilds {counted(len(each.rebuilt), 'module')} in "
-            f"{_time(each.elapsed_s)}" + f", {splices:,} of them for splices" * bool(splices) + "."
+            f"{format_seconds(each.elapsed_s)}"
+            + f", {splices:,} of them for splices" * bool(splices)
+            + "."
         )
         if len(others := each.rebuilt["reason"][each.rebuilt["cause"] == causes.OTHER]):
             usual = others.mode().iloc[0] or "none given"
@@ -57,20 +51,22 @@ def answer(run: Run) -> list[str]:
     return [*sentences, *_advice(run)]
 
 
+def _advice_plans(run: Run) -> list[BenchmarkPlan]:
+    return [run.plans[name] for name in (REMEDIES, START_UP) if name in run.plans]
+
+
 def _advice(run: Run) -> list[str]:
     sentences = []
-    for plan in filter(None, (_plan(run, REMEDIES), _plan(run, START_UP))):
+    for plan in _advice_plans(run):
         first, *others = plan.variants
         what = "the dearest edit" if plan.name == REMEDIES else "an editor's fresh start"
         for name in others:
-            if not run.values(plan.name, name, ELAPSED) or not run.values(
-                plan.name, first, ELAPSED
-            ):
+            if not all(run.values(plan.name, each, ELAPSED) for each in (first, name)):
                 sentences.append(f"With {name}, {what} could not be measured: the build failed.")
                 continue
             before, after = (run.median(plan.name, each, REBUILDS) for each in (first, name))
             found = run.compare(plan.name, name, ELAPSED)
-            verdict = {-1: "", 0: ": cannot tell", 1: ": slower"}[found.direction]
+            verdict = found.in_words("", ": cannot tell", ": slower")
             verdict = verdict if found.has_interval else ": cannot tell without --rounds 3"
             count = f"{counted(round(after), 'module')} in place of {before:,.0f}"
             sentences.append(
@@ -86,7 +82,7 @@ def edits_table(run: Run) -> Table:
         seconds = each.rebuilt["seconds"]
         path_s = seconds[survey.critical_path(seconds)].sum()
         splices = (each.rebuilt["cause"] == causes.SPLICE).sum()
-        times = map(_time, (each.elapsed_s, seconds.sum(), path_s))
+        times = map(format_seconds, (each.elapsed_s, seconds.sum(), path_s))
         rows.append((each.edit, each.kind, f"{len(seconds):,}", f"{splices:,}", *times))
     columns = [
         "edit",
@@ -105,7 +101,7 @@ def reasons_table(each: Spread, *, folded: bool = False) -> Table:
     shown = {
         "module": each.rebuilt.index,
         "GHC's reason": each.rebuilt["reason"].replace("", "(none given)"),
-        "time": each.rebuilt["seconds"].map(_time),
+        "time": each.rebuilt["seconds"].map(format_seconds),
         "chain from the edit": each.chains(),
     }
     caption = f"{each.label}: {counted(len(each.rebuilt), 'module')} rebuilt"
@@ -150,8 +146,8 @@ def critical_paths(run: Run) -> list[Chart]:
     for name, seconds in builds.items():
         path = seconds[survey.critical_path(seconds)]
         subtitle = [
-            f"{counted(len(path), 'module')}, bottom first, take {_time(path.sum())} of "
-            f"{_time(seconds.sum())}. No number of cores builds faster than that."
+            f"{counted(len(path), 'module')}, bottom first, take {format_seconds(path.sum())} of "
+            f"{format_seconds(seconds.sum())}. No number of cores builds faster than that."
         ]
         subtitle += [f"The {_LONGEST_PATH_DRAWN} slowest are drawn."] * (
             len(path) > _LONGEST_PATH_DRAWN
@@ -171,14 +167,14 @@ def costs_table(run: Run) -> Table:
     shown = {
         "module": top["module"],
         "modules above": top["above"].map("{:,}".format),
-        "an edit, estimated": top["estimate_s"].map(_time),
-        "at most": top["bound_s"].map(_time),
+        "an edit, estimated": top["estimate_s"].map(format_seconds),
+        "at most": top["bound_s"].map(format_seconds),
     }
     weighting = "The project has no git history, so every module has the same weight."
     if commits:
         shown |= {
             "commits": top["commits"].astype(str),
-            "estimate \N{MULTIPLICATION SIGN} commits": top["weighted_s"].map(_time),
+            "estimate \N{MULTIPLICATION SIGN} commits": top["weighted_s"].map(format_seconds),
         }
         weighting = f"Commits are those, of the latest {MOST_COMMITS:,}, that changed the file."
     note = (
@@ -202,12 +198,12 @@ def ties_table(run: Run) -> Table | Prose:
 
 def advice_tables(run: Run) -> list[Table | Prose]:
     tables: list[Table | Prose] = []
-    for plan in filter(None, (_plan(run, REMEDIES), _plan(run, START_UP))):
+    for plan in _advice_plans(run):
         rows = [
             (
                 name,
-                format_quantity(run.median(plan.name, name, REBUILDS), "count"),
-                _time(run.median(plan.name, name, ELAPSED)),
+                run.median_text(plan.name, name, REBUILDS),
+                run.median_text(plan.name, name, ELAPSED),
                 str(run.compare(plan.name, name, ELAPSED)) if place else "",
             )
             for place, name in enumerate(plan.variants)

@@ -63,7 +63,7 @@ def examine(
         if not settings.advice or not worked:
             return
         costliest = max(worked, key=lambda change: cost_s[change.label])
-        copies = {AS_IT_IS: own} | _remedies(own, run, home)
+        copies = {AS_IT_IS: own} | _remedies(own, run, survey, home)
         if len(copies) > 1:
             variants = [
                 Variant(n, partial(_rebuild, each, costliest)) for n, each in copies.items()
@@ -132,7 +132,7 @@ def _rebuild(copy: WorkingCopy, change: Change, bench: Bench) -> Observation:
         print(f"Building a copy with {' '.join([copy.ghc.label, *copy.flags])}", file=sys.stderr)
     copy.built(bench)
     copy.restore()
-    change.make(copy.folder)
+    change.make(copy.folder, bench.round)
     build = copy.build(bench)
     return Observation(_values(build), series={"rebuilt": build.compiled.drop(columns="splices")})
 
@@ -157,7 +157,7 @@ def _top_splicing_file(project: Project, survey: Survey) -> str | None:
     return files[max(splicing, key=survey.graph.levels.__getitem__)] if splicing else None
 
 
-def _remedies(own: WorkingCopy, run: Run, home: Path) -> dict[str, WorkingCopy]:
+def _remedies(own: WorkingCopy, run: Run, survey: Survey, home: Path) -> dict[str, WorkingCopy]:
     project, copies = own.project, {}
     if own.ghc.version_numbers[:2] < tuple(map(int, NEWEST_GHC.split(".")))[:2]:
         newer = find_ghc(NEWEST_GHC)
@@ -165,7 +165,7 @@ def _remedies(own: WorkingCopy, run: Run, home: Path) -> dict[str, WorkingCopy]:
     is_optimised = run.median(FIRST_BUILD, AS_IT_IS, OPTIMISATION) > 0
     flags = ["-O0", "-fomit-interface-pragmas"] * is_optimised
     # Splices are run again when an object file below them changes, if only in GHC's own labels.
-    if own.ghc.version_numbers >= (9, 12) and survey_of(run).splicing:
+    if own.ghc.version_numbers >= (9, 12) and survey.splicing:
         flags.append("-fobject-determinism")
     for flag in flags:
         copies[flag] = WorkingCopy(project, home / flag.lstrip("-"), own.ghc, [flag])
@@ -185,7 +185,7 @@ def _starts(copy: WorkingCopy, opened: Change) -> dict[str, Callable[[Bench], Ob
         if output not in warm:
             copy.run(bench, argv, make.folder)
             warm.add(output)
-        opened.make(copy.folder)
+        opened.make(copy.folder, bench.round)
         elapsed_s = copy.run(bench, argv, make.folder)
         lines = (copy.home / "stdout").read_text("utf-8", "replace").splitlines()
         compiled = [found for found in map(progress_of, lines) if found and found.is_compiled]

@@ -1,7 +1,7 @@
 """The project as its first build showed it, read back from a run folder."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import pandas as pd
 
@@ -54,6 +54,7 @@ class Survey:
         return [module for module in reversed(path) if module in cost]
 
 
+@lru_cache(maxsize=1)  # every exhibit of a report asks for it
 def survey_of(run: Run) -> Survey:
     modules = trial_table(run, FIRST_BUILD, "modules")
     names = modules["module"]

@@ -19,7 +19,7 @@ from labkit.formats.build_log import Progress, progress_of
 from labkit.haskell.project_copy import copy_project
 from labkit.measure.experiment import Bench
 from labkit.measure.process import TrialError
-from labkit.toolchains.ghc import Ghc, ghc_environment
+from labkit.toolchains.ghc import Ghc, ghc_environment, without_ghcrts
 
 _COMPILED = ["module", "file", "reason", "seconds", "splices"]
 _ERROR = re.compile(r"^.*(?:\berror\b|^cabal: |^ghc[-\d.]*: ).*$", re.M | re.I)
@@ -68,8 +68,7 @@ class WorkingCopy:
     @property
     def environment(self) -> dict[str, str]:
         """The user's packages are for the user's compiler alone."""
-        own = {name: value for name, value in os.environ.items() if name != "GHCRTS"}
-        base = ghc_environment() if self.ghc.is_pinned else own
+        base = ghc_environment() if self.ghc.is_pinned else without_ghcrts()
         path = f"{self.home}/bin{os.pathsep}{base.get('PATH', '')}"
         return base | {"PATH": path, "GHC_CHARENC": "UTF-8"}
 

@@ -120,12 +120,11 @@ def trade_off_chart(run: Run) -> Chart | Prose:
 def effects_chart(run: Run) -> Chart | Prose:
     """Each of the winner's flags, with the others in place."""
     found, (metric, goal) = outcome(run), _goal(run)
-    plans = {plan.name: plan for plan in run.manifest.benchmarks}
     batch = EFFECTS if len(found.flags) > 1 else CONFIRMATION
-    if not found.flags or batch not in plans:
+    if not found.flags or batch not in run.plans:
         return Prose([])
     winner, rows = str(found.candidate), []
-    for without in (name for name in plans[batch].variants if name != winner):
+    for without in (name for name in run.plans[batch].variants if name != winner):
         (flag,) = set(found.flags) - set(flags_of(without))
         for name, label in ((metric, goal), ("peak RSS", "peak RSS")):
             effect = run.compare(batch, winner, name, without)
@@ -192,12 +191,7 @@ def steps_table(run: Run) -> Table:
     for plan in run.manifest.benchmarks:
         failed = set(run.failures["variant"][run.failures["benchmark"] == plan.name])
         results = [
-            f"{name}: "
-            + (
-                "discarded"
-                if name in failed
-                else format_quantity(run.median(plan.name, name, metric), "s")
-            )
+            f"{name}: {'discarded' if name in failed else run.median_text(plan.name, name, metric)}"
             for name in plan.variants
         ]
         rows.append((plan.name, str(plan.factors["reason"]), "; ".join(results)))

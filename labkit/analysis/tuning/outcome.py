@@ -13,7 +13,7 @@ from labkit.analysis.tuning.target import with_flags
 from labkit.haskell.rts_flags import Flags, by_knob, knob_of
 from labkit.measure.run import Run
 from labkit.measure.stats import Comparison
-from labkit.units import counted, format_bytes, format_quantity
+from labkit.units import counted, format_bytes
 
 CONFIRMATION = "confirmation"
 EFFECTS = "effects"
@@ -60,7 +60,7 @@ def _peak_bytes(run: Run, variant: str) -> float:
 
 
 def outcome(run: Run) -> Outcome:
-    plan = next((plan for plan in run.manifest.benchmarks if plan.name == CONFIRMATION), None)
+    plan = run.plans.get(CONFIRMATION)
     if plan is None or (plan == run.manifest.benchmarks[-1] and run.missing_trials):
         return Outcome()
     settings, candidate = settings_of(run), list(plan.variants)[1]
@@ -126,8 +126,7 @@ def answer(run: Run) -> list[str]:
 
 
 def _tried(run: Run) -> set[str]:
-    searched = (plan for plan in run.manifest.benchmarks if plan.name in search_batches(run))
-    return {name for plan in searched for name in plan.variants}
+    return {name for batch in search_batches(run) for name in run.plans[batch].variants}
 
 
 def _medians(run: Run, winner: str) -> str:
@@ -137,11 +136,8 @@ def _medians(run: Run, winner: str) -> str:
         ("peak RSS", "peak RSS"),
     ):
         if run.values(CONFIRMATION, winner, metric):
-            unit = run.manifest.metrics[metric].unit
-            before, after = (run.median(CONFIRMATION, each, metric) for each in (DEFAULT, winner))
-            parts.append(
-                f"{name} {format_quantity(before, unit)} to {format_quantity(after, unit)}"
-            )
+            before, after = (run.median_text(CONFIRMATION, v, metric) for v in (DEFAULT, winner))
+            parts.append(f"{name} {before} to {after}")
     return f"Medians: {'; '.join(parts)}."
 
 

@@ -22,6 +22,7 @@ from labkit.measure.experiment import (
 )
 from labkit.measure.process import TrialError, Usage
 from labkit.measure.records import WARM_UP
+from labkit.toolchains.ghc import without_ghcrts
 from labkit.units import format_bytes
 
 PLACEHOLDER = "{}"
@@ -76,7 +77,7 @@ class Target:
 
     def start(self, bench: Bench, flags: Sequence[str], stdout: Path) -> Usage:
         """The user's own GHCRTS is left out: the default is what the program has built in."""
-        environment = {name: value for name, value in os.environ.items() if name != "GHCRTS"}
+        environment = without_ghcrts()
         if self.reset:
             try:
                 replace(bench, time_limit_s=self.settings.budget_s).run(self.reset, env=environment)

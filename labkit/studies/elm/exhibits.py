@@ -3,7 +3,7 @@
 import pandas as pd
 
 from labkit.charts.ratios import ratio_chart
-from labkit.charts.text import Prose, Table
+from labkit.charts.text import NOT_RUN, Prose, Table, disagreements_table
 from labkit.charts.theme import Chart
 from labkit.measure.run import Run
 from labkit.studies.elm.claims import (
@@ -23,8 +23,6 @@ from labkit.studies.elm.experiment import (
 )
 from labkit.studies.elm.rewrites import COUNTED, DOT_F, ORIGINAL, SHAPES, VARIANTS
 from labkit.units import format_number, format_quantity
-
-NOT_RUN = Prose(["Not measured in this run."])
 
 
 def rewrites_table(run: Run) -> Table:
@@ -122,4 +120,4 @@ def disagreements() -> Table:
         ),
         "Direct calls": "The author found Safari's figures to vary widely from run to run.",
     }
-    return Table(pd.DataFrame(rows.items(), columns=["about", "what is off"]))
+    return disagreements_table(rows.items())

@@ -49,5 +49,4 @@ def _saving(live: Comparison) -> str:
 def _time(total: Comparison) -> str:
     if not total.has_interval:
         return "there are too few good rounds to judge its time"
-    change = {-1: "faster", 0: "not clearly faster or slower", 1: "slower"}[total.direction]
-    return f"it is {change}, at {total} of the time"
+    return f"it is {total.speed}, at {total} of the time"

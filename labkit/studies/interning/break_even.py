@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from labkit.charts.text import Prose, Table
+from labkit.charts.text import NOT_RUN, Prose, Table
 from labkit.measure.run import Run
 from labkit.measure.stats import Comparison
 from labkit.studies.interning.experiment import TIMINGS
@@ -19,7 +19,6 @@ from labkit.studies.interning.savings import (
     share_benchmarks,
     workloads_of,
 )
-from labkit.studies.interning.tables import NOT_RUN
 from labkit.studies.interning.wrapper import CONTROL, POLICIES, STOCK
 from labkit.units import MISSING, format_bytes, format_quantity
 

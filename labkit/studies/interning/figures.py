@@ -5,13 +5,12 @@ import pandas as pd
 from labkit.charts.bands import bands_chart
 from labkit.charts.heap import heap_chart
 from labkit.charts.ratios import ratio_chart
-from labkit.charts.text import Prose
+from labkit.charts.text import NOT_RUN, Prose
 from labkit.charts.theme import Chart, with_last
 from labkit.charts.trials import sweep_chart
 from labkit.measure.run import Run
 from labkit.studies.interning.experiment import SHARE, TIMINGS
 from labkit.studies.interning.savings import LIVE, METRIC_WORDS, programs_of, savings, workloads_of
-from labkit.studies.interning.tables import NOT_RUN
 from labkit.studies.interning.wrapper import CONTROL, POLICIES, STOCK
 
 

@@ -43,10 +43,6 @@ def programs_of(run: Run) -> list[str]:
     return workloads_of(run, "programs", "GHC", "own")
 
 
-def has_benchmark(run: Run, name: str) -> bool:
-    return any(plan.name == name for plan in run.manifest.benchmarks)
-
-
 def live_ratio(run: Run, workload: str, compiler: str, policy: str) -> Comparison:
     variant = swept_name(policy, run.manifest.parameters["high"])
     return run.compare(benchmark_name(MEMORY, compiler, workload), variant, LIVE)
@@ -55,7 +51,7 @@ def live_ratio(run: Run, workload: str, compiler: str, policy: str) -> Compariso
 def time_ratio(run: Run, workload: str, compiler: str, variant: str, metric: str) -> Comparison:
     """Under the serial runtime, unless that was left out."""
     names = (benchmark_name(TIMINGS, compiler, workload, each) for each in ("serial", "threaded"))
-    return run.compare(next(name for name in names if has_benchmark(run, name)), variant, metric)
+    return run.compare(next(name for name in names if name in run.plans), variant, metric)
 
 
 def savings(run: Run) -> pd.DataFrame:

@@ -2,14 +2,12 @@
 
 import pandas as pd
 
-from labkit.charts.text import Prose, Table
+from labkit.charts.text import NOT_RUN, Prose, Table
 from labkit.measure.run import Run
 from labkit.studies.interning.experiment import PREMISE, benchmark_name
 from labkit.studies.interning.savings import LIVE, METRIC_WORDS, savings, workloads_of
 from labkit.studies.interning.wrapper import POLICIES
 from labkit.units import format_bytes, format_number
-
-NOT_RUN = Prose(["Not measured: this run leaves out the workloads that it needs."])
 
 
 def premise_table(run: Run) -> Table | Prose:

@@ -84,8 +84,7 @@ def _effect(run: Run, workload: str, compiler: str) -> str:
     elapsed, cpu = (qg_effect(run, workload, compiler, metric) for metric in CLOCKS)
     if not (elapsed.has_interval and cpu.has_interval):
         return f"{'too few rounds to tell' if elapsed.rounds else 'no result'} on {compiler}"
-    change = {-1: "faster", 0: "not clearly faster or slower", 1: "slower"}[elapsed.direction]
     shares = f"{elapsed} of the elapsed time"
     if workload == "compiler":
         shares += f" and {cpu} of the CPU time"
-    return f"{change} on {compiler}, at {shares}"
+    return f"{elapsed.speed} on {compiler}, at {shares}"

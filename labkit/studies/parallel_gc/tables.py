@@ -4,7 +4,7 @@ import math
 
 import pandas as pd
 
-from labkit.charts.text import Table
+from labkit.charts.text import Table, disagreements_table
 from labkit.measure.published import load_published
 from labkit.measure.run import Run
 from labkit.studies.parallel_gc.claims import (
@@ -104,7 +104,7 @@ def disagreements(run: Run) -> Table:
             f"{before['GC elapsed']:.0f} s."
         ),
     }
-    return Table(pd.DataFrame(rows.items(), columns=["about", "what is off"]))
+    return disagreements_table(rows.items())
 
 
 def workloads_table(run: Run) -> Table:
@@ -114,13 +114,7 @@ def workloads_table(run: Run) -> Table:
     shown = ["total elapsed", "total cpu", "allocated", "max residency", "work balance"]
     rows = [
         [workload, f"{size:,} {meanings[workload]}", compiler]
-        + [
-            format_quantity(
-                run.median(benchmark_name(workload, compiler), before, metric),
-                run.manifest.metrics[metric].unit,
-            )
-            for metric in shown
-        ]
+        + [run.median_text(benchmark_name(workload, compiler), before, metric) for metric in shown]
         for workload, size in run.manifest.facts["sizes"].items()
         for compiler in run.manifest.toolchains
     ]

@@ -14,7 +14,7 @@ from labkit.studies.recompilation.claims import (
     variants_of,
 )
 from labkit.studies.recompilation.experiment import TOP_FIRST
-from labkit.units import counted, format_bytes, format_number, format_quantity
+from labkit.units import counted, format_number
 
 
 def set_1_answer(run: Run) -> list[str]:
@@ -22,9 +22,8 @@ def set_1_answer(run: Run) -> list[str]:
     best = "on-demand-bytecode"
 
     def change(metric: str) -> str:
-        old, new = (run.median(benchmark, name, metric) for name in ("baseline", best))
-        unit = run.manifest.metrics[metric].unit
-        return f"{metric} from {format_quantity(old, unit)} to {format_quantity(new, unit)}"
+        old, new = (run.median_text(benchmark, name, metric) for name in ("baseline", best))
+        return f"{metric} from {old} to {new}"
 
     ratio = _ratio(run.compare(benchmark, best, "total time"))
     published = _published_ratio(benchmark, "total time", best, "baseline")
@@ -37,7 +36,7 @@ def set_1_answer(run: Run) -> list[str]:
     unreached = f"edit: {Edit.UNREACHED_BODY}"
     if unreached in variants_of(run):
         ours, theirs = (
-            format_quantity(run.median(unreached, name, "rebuilds per edit"), "count")
+            run.median_text(unreached, name, "rebuilds per edit")
             for name in ("per-definition", best)
         )
         sentences.append(
@@ -58,7 +57,7 @@ def set_2_answer(run: Run) -> list[str]:
         for strategy in ("serialize-core", "on-demand-bytecode")
     ]
     core, interfaces = (
-        format_bytes(run.median(benchmark, "serialize-core", metric))
+        run.median_text(benchmark, "serialize-core", metric)
         for metric in ("Core files", "interface files")
     )
     deep = " and ".join(
@@ -68,7 +67,7 @@ def set_2_answer(run: Run) -> list[str]:
     )
     return [
         f"{_opening(run)}, avoid-recompile loads the project for the hover benchmark in "
-        f"{format_quantity(run.median(benchmark, 'avoid-recompile', LOAD), 's')}. The ratio to "
+        f"{run.median_text(benchmark, 'avoid-recompile', LOAD)}. The ratio to "
         f"that is {', and '.join(gains)}. The price is {core} of Core files, beside {interfaces} "
         "of interfaces.",
         _tally(run),

@@ -9,8 +9,8 @@ from typing import Any
 import ipywidgets as widgets
 import pandas as pd
 
+from labkit.charts.outputs import fill
 from labkit.charts.text import Prose, Table
-from labkit.charts.theme import mime_bundle
 from labkit.errors import InputError, LabkitError
 from labkit.haskell.edits import Edit
 from labkit.haskell.generator import GeneratedProject, ProjectShape
@@ -85,22 +85,13 @@ class RebuildExplorer:
 
     def _make_edit(self) -> None:
         module, edit = self.module.value, self.edit.value
-        self._show(_text(Prose(["Compiling under each strategy. The first time takes longest."])))
+        fill(self.output, [Prose(["Compiling under each strategy. The first time takes longest."])])
         try:
             rebuilds = explain_edit(module, edit, self._project.shape)
         except LabkitError as error:
-            self._show(_text(Prose([str(error)])))
+            fill(self.output, [Prose([str(error)])])
             return
         title = f"Modules rebuilt after an edit to {module}: {edit} (measured)"
         chart = rebuild_chart(self._project.graph, rebuilds, list(STRATEGIES), title)
         reasons = rebuilds.groupby(["strategy", "cause"], sort=False)["module"].agg(", ".join)
-        self._show(mime_bundle(chart.to_dict()), _text(Table(reasons.reset_index(name="modules"))))
-
-    def _show(self, *bundles: dict[str, Any]) -> None:
-        self.output.outputs = tuple(
-            {"output_type": "display_data", "data": bundle, "metadata": {}} for bundle in bundles
-        )
-
-
-def _text(shown: Table | Prose) -> dict[str, str]:
-    return {"text/html": shown._repr_html_(), "text/plain": repr(shown)}
+        fill(self.output, [chart, Table(reasons.reset_index(name="modules"))])

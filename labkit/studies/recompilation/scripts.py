@@ -35,17 +35,16 @@ def white_space_script(
 
 def edited_module(project: GeneratedProject, edit: Edit) -> str:
     """The most used helper, or else the module that splices reach and most others depend on."""
-    helpers = [plan.name for plan in project.plans.values() if plan.is_helper]
     if edit is Edit.HELPER:
-        return helpers[0]
-    reached = sorted(project.graph.below(helpers))
+        return project.helpers[0]
+    reached = sorted(project.graph.below(project.helpers))
     return max(reached, key=lambda module: len(project.graph.above([module])))
 
 
-def edit_script(shape: ProjectShape, edit: Edit, times: int) -> Script:
+def edit_script(shape: ProjectShape, edit: Edit, times: int, module: str = "") -> Script:
     """The project loads with the module open. Then come the edits, so that they are timed apart."""
     project = GeneratedProject(shape)
-    module = edited_module(project, edit)
+    module = module or edited_module(project, edit)
     steps = [(project.paths[module], project.source(module))]
     steps += [project.edit(module, edit) for _ in range(times)]
     return Script("getDefinition", (module,), tuple({path: text} for path, text in steps))

@@ -64,10 +64,9 @@ def engine_digest() -> str:
 
 def generated_subject(program: WorkerProgram, shape: ProjectShape) -> Subject:
     project = GeneratedProject(shape)
-    sources = digest(b"".join(project.source(module) for module in project.plans))
+    sources = project.digest()
     workspace = Workspace(_private_copy(program, sources, project.write), project.paths)
-    splicing = {plan.name for plan in project.plans.values() if plan.helper}
-    return Subject(program, workspace, project.graph, splicing, sources, shape)
+    return Subject(program, workspace, project.graph, project.splicing, sources, shape)
 
 
 def own_subject(program: WorkerProgram, folder: Path, flags: Sequence[str]) -> Subject:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from labkit.charts.text import Prose, Table
+from labkit.charts.text import Prose, Table, disagreements_table
 from labkit.measure.claims import SIZE_NOT_JUDGED
 from labkit.measure.run import Run
 from labkit.studies.recompilation.claims import (
@@ -25,11 +25,6 @@ GENERATED_ONLY = Prose(["Not measured: this needs a generated project, whose con
 
 # The figures are printed to 0.1 s, so a smaller gap may be rounding.
 _ROUNDING_S = 0.25
-
-
-def _median(run: Run, benchmark: str, strategy: str, metric: str) -> str:
-    value = run.median(benchmark, strategy, metric)
-    return format_quantity(value, run.manifest.metrics[metric].unit)
 
 
 def project_table(run: Run) -> Table:
@@ -85,10 +80,12 @@ def _figures(run: Run, benchmark: str) -> Table:
         published = (published_figure(benchmark, name, metric) for name in strategies)
         rows.append([metric, "published", *(format_quantity(v, kind.unit) for v in published)])
         rows.append(
-            ["", run.origin, *(_median(run, benchmark, name, metric) for name in strategies)]
+            ["", run.origin, *(run.median_text(benchmark, name, metric) for name in strategies)]
         )
     for metric in ("bytecode from Core", "Python RSS", "Python cpu"):
-        rows.append([metric, run.origin, *(_median(run, benchmark, n, metric) for n in strategies)])
+        rows.append(
+            [metric, run.origin, *(run.median_text(benchmark, n, metric) for n in strategies)]
+        )
     return Table(
         pd.DataFrame(rows, columns=["metric", "source", *strategies]),
         benchmark,
@@ -121,7 +118,7 @@ def _ratios(run: Run, benchmark: str) -> Table:
 def _by_strategy(run: Run, benchmarks: Sequence[str], metric: str, head: str) -> pd.DataFrame:
     strategies = variants_of(run)[benchmarks[0]]
     rows = [
-        [name.removeprefix("edit: "), *(_median(run, name, each, metric) for each in strategies)]
+        [name.removeprefix("edit: "), *(run.median_text(name, each, metric) for each in strategies)]
         for name in benchmarks
     ]
     return pd.DataFrame(rows, columns=[head, *strategies])
@@ -199,4 +196,4 @@ def disagreements(run: Run) -> Table:
     if SET_2[0] in sets_of(run):
         text = 'Bytes allocated is printed as "198iB". It is read here as 198 GiB.'
         rows.append(("completions after edit, on-demand-bytecode", text))
-    return Table(pd.DataFrame(rows, columns=["about", "what is off"]))
+    return disagreements_table(rows)

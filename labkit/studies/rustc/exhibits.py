@@ -5,9 +5,10 @@ import math
 import altair as alt
 import pandas as pd
 
+from labkit.charts.bars import bars_chart
 from labkit.charts.ratios import ratio_chart
-from labkit.charts.text import Prose, Table
-from labkit.charts.theme import PALETTE, Chart, finish, in_order
+from labkit.charts.text import NOT_RUN, Prose, Table
+from labkit.charts.theme import Chart, finish, in_order
 from labkit.measure.run import Run
 from labkit.studies.rustc.compiling import FUNCTIONS_KEPT
 from labkit.studies.rustc.costs import (
@@ -23,8 +24,6 @@ from labkit.studies.rustc.costs import (
 )
 from labkit.studies.rustc.crates import APPEND, EMPTY, OWN, TOPICS
 from labkit.units import MISSING, format_number, format_quantity
-
-NOT_RUN = Prose(["Not measured in this run."])
 
 _FUNCTIONS_SHOWN = 8
 _LABEL_LENGTH = 70
@@ -146,17 +145,5 @@ def _brief(function: str) -> str:
 
 def _changes_chart(changes: pd.DataFrame, title: str, subject: str) -> Chart:
     labels = [f"{place}. {_brief(name)}" for place, name in enumerate(changes["function"], 1)]
-    table = changes[["function"]].assign(label=labels, millions=changes["change"] / 1e6)
-    bars = (
-        alt.Chart()
-        .mark_bar()
-        .encode(
-            y=alt.Y("label:N", sort=labels, title=None),
-            x=alt.X("millions:Q", title=f"million instructions, {subject}"),
-            color=alt.when("datum.millions > 0")
-            .then(alt.value(PALETTE[1]))
-            .otherwise(alt.value(PALETTE[0])),
-            tooltip=["function:N", alt.Tooltip("millions:Q", format="+.1f")],
-        )
-    )
-    return finish([bars], table, title=title, subtitle=[], width=380, height=alt.Step(20))
+    table = pd.DataFrame({"label": labels, "value": changes["change"].to_numpy()})
+    return bars_chart(table, "count", title=title, axis_title=f"instructions, {subject}")

@@ -3,11 +3,11 @@
 import ipywidgets as widgets
 import pandas as pd
 
+from labkit.charts.outputs import fill
 from labkit.charts.text import Prose
 from labkit.charts.trials import trials_chart
 from labkit.workbench.all_runs import runs
 from labkit.workbench.panels.form import offer, picker
-from labkit.workbench.panels.outputs import fill
 
 _LEVELS = ("notebook", "benchmark", "metric")
 _RUNS_DRAWN = 6

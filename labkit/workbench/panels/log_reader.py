@@ -5,9 +5,9 @@ import ipywidgets as widgets
 from labkit.analysis.logs import exhibits
 from labkit.analysis.logs.digest import MOST_DRAWN, digest
 from labkit.analysis.logs.sources import read_contents, read_files
+from labkit.charts.outputs import fill
 from labkit.charts.text import Prose
 from labkit.errors import LabkitError, explained_os_errors
-from labkit.workbench.panels.outputs import fill
 
 
 class LogReader:

@@ -5,10 +5,10 @@ from pathlib import Path
 import ipywidgets as widgets
 
 from labkit.analysis.tuning import exhibits, outcome
+from labkit.charts.outputs import fill
 from labkit.charts.text import Prose
 from labkit.measure.records import MANIFEST
 from labkit.measure.run import Run
-from labkit.workbench.panels.outputs import fill
 
 
 class SearchView:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import ipywidgets as widgets
 
+from labkit.charts.outputs import fill
 from labkit.charts.text import Prose, Table
 from labkit.charts.theme import Chart
 from labkit.charts.trials import trials_chart
@@ -15,7 +16,6 @@ from labkit.units import counted
 from labkit.workbench import show
 from labkit.workbench.all_runs import run_folders
 from labkit.workbench.panels.form import offer, picker
-from labkit.workbench.panels.outputs import fill
 
 
 class RunViewer:

@@ -31,13 +31,9 @@ class Case:
     edit: Edit
 
 
-def sources_digest(project: GeneratedProject) -> str:
-    return digest(b"".join(map(project.source, project.plans)))
-
-
 def built_project(ghc: Ghc, flags: Sequence[str], project: GeneratedProject) -> Path:
     """The project after one whole build. An interrupted one goes on from its files."""
-    key = digest(repr((ghc.build, flags, sources_digest(project))).encode())
+    key = digest(repr((ghc.build, flags, project.digest())).encode())
     folder = projects_folder() / f"stock-{key[:16]}"
     folder.mkdir(parents=True, exist_ok=True)
     with exclusively(folder / ".lock", "another labkit to build the project"):

@@ -16,7 +16,7 @@ from labkit.studies.recompilation.stock.experiment import (
     UNUSED_BODY,
     height_benchmark,
 )
-from labkit.units import counted, format_quantity
+from labkit.units import counted
 
 ELAPSED = "total elapsed"
 DEEP = height_benchmark(HEIGHTS[0])
@@ -25,11 +25,10 @@ DEEP = height_benchmark(HEIGHTS[0])
 def claims(run: Run) -> list[Claim]:
     unused = f"edit: {UNUSED_BODY}"
     spares = f"{NEW} rebuilds fewer modules after an edit to one that no splice uses"
-    has_unused = any(plan.name == unused for plan in run.manifest.benchmarks)
     return [
         _old_rule(run),
         direction_claim(spares, "lower", run.compare(unused, NEW, REBUILDS))
-        if has_unused
+        if unused in run.plans
         else not_testable(spares, "splices use every module of this project"),
         direction_claim(
             f"{NEW} is done sooner than {OLD} after a deep edit",
@@ -49,15 +48,15 @@ def _old_rule(run: Run) -> Claim:
     facts, found = run.manifest.facts, rebuilt(run, DEEP, OLD)
     if found is None or not facts["splicing_above_deep"]:
         return not_testable(statement, "no module with splices lies above a measured edit")
-    edited = next(plan for plan in run.manifest.benchmarks if plan.name == DEEP).factors["module"]
+    edited = run.plans[DEEP].factors["module"]
     count = len((found.keys() - {edited}) & set(facts["project"]["splicing"]))
     share = paired_ratio([count], [facts["splicing_above_deep"]], exact=True)
     return range_claim(statement, math.nan, share, low=1, high=1)
 
 
 def _change(run: Run, benchmark: str, before: str, after: str) -> str:
-    counts = [format_quantity(run.median(benchmark, v, REBUILDS), "count") for v in (before, after)]
-    times = [format_quantity(run.median(benchmark, v, ELAPSED), "s") for v in (before, after)]
+    counts = [run.median_text(benchmark, v, REBUILDS) for v in (before, after)]
+    times = [run.median_text(benchmark, v, ELAPSED) for v in (before, after)]
     return (
         f"modules compiled go from {counts[0]} to {counts[1]}, and the time from {times[0]} to "
         f"{times[1]}, a ratio of {run.compare(benchmark, after, ELAPSED)}"

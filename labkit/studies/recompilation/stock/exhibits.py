@@ -10,18 +10,11 @@ from labkit.studies.recompilation.stock.building import REBUILDS
 from labkit.studies.recompilation.stock.claims import ELAPSED
 from labkit.studies.recompilation.stock.cross_check import PAIRS, checks, differences
 from labkit.studies.recompilation.stock.experiment import NEW, OLD, START_UP
-from labkit.units import format_quantity
 
 
 def _size(run: Run, project: str) -> str:
     facts = run.manifest.facts[project]
     return f"{facts['shape']['modules']:,} modules, {len(facts['splicing']):,} with splices"
-
-
-def _cell(run: Run, benchmark: str, variant: str, metric: str) -> str:
-    return format_quantity(
-        run.median(benchmark, variant, metric), run.manifest.metrics[metric].unit
-    )
 
 
 def edits_tables(run: Run) -> list[Table]:
@@ -33,7 +26,11 @@ def edits_tables(run: Run) -> list[Table]:
     ):
         rows = [
             [plan.factors["edit"]]
-            + [_cell(run, plan.name, ghc, m) for m in (REBUILDS, ELAPSED) for ghc in (OLD, NEW)]
+            + [
+                run.median_text(plan.name, ghc, m)
+                for m in (REBUILDS, ELAPSED)
+                for ghc in (OLD, NEW)
+            ]
             for plan in run.manifest.benchmarks
             if plan.factors["part"] == part
         ]
@@ -58,15 +55,14 @@ def edits_chart(run: Run) -> Chart:
 
 
 def start_up_table(run: Run) -> Table:
-    plan = next(plan for plan in run.manifest.benchmarks if plan.name == START_UP)
     metrics = {"modules compiled": REBUILDS, "time": ELAPSED, "peak RSS": "peak RSS"}
     rows = [
         [
             name,
-            *(_cell(run, START_UP, name, metric) for metric in metrics.values()),
+            *(run.median_text(START_UP, name, metric) for metric in metrics.values()),
             str(run.compare(START_UP, name, ELAPSED)) if place else "",
         ]
-        for place, name in enumerate(plan.variants)
+        for place, name in enumerate(run.plans[START_UP].variants)
     ]
     columns = ["on disk", *metrics, "time ratio (95% interval)"]
     return Table(

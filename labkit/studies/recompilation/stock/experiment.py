@@ -19,7 +19,6 @@ from labkit.measure.experiment import (
 from labkit.studies.recompilation import scripts
 from labkit.studies.recompilation.engine.cache import digest
 from labkit.studies.recompilation.engine.strategies import AVOID_RECOMPILE, BASELINE, Strategy
-from labkit.studies.recompilation.engine.trial import Script
 from labkit.studies.recompilation.experiment import MAIN_EDITS
 from labkit.studies.recompilation.measuring import Session, measure
 from labkit.studies.recompilation.settings import SIZES, GeneratedProjectSettings
@@ -28,7 +27,6 @@ from labkit.studies.recompilation.stock.building import (
     REBUILDS,
     Case,
     rebuild,
-    sources_digest,
 )
 from labkit.studies.recompilation.subject import Subject, engine_digest, generated_subject
 from labkit.studies.recompilation.worker_build import GHC_VERSION, worker_program
@@ -47,15 +45,10 @@ def height_benchmark(height: str) -> str:
     return f"white space, {height}"
 
 
-def splicing_modules(project: GeneratedProject) -> set[str]:
-    return {plan.name for plan in project.plans.values() if plan.helper}
-
-
 def kinds_of_edit(shape: ProjectShape) -> dict[str, Case]:
     """The recompilation notebook's, after the one that the study's rule is for."""
     project = GeneratedProject(shape)
-    graph, splicing = project.graph, splicing_modules(project)
-    helpers = {plan.name for plan in project.plans.values() if plan.is_helper}
+    graph, splicing, helpers = project.graph, project.splicing, set(project.helpers)
     unused = sorted(project.plans.keys() - helpers - graph.below(helpers))
     module = max(unused, key=lambda name: len(graph.above([name]) & splicing), default=None)
     cases = {UNUSED_BODY: Case(shape, module, Edit.BODY)} if module else {}
@@ -63,10 +56,7 @@ def kinds_of_edit(shape: ProjectShape) -> dict[str, Case]:
 
 
 def worker_rebuild(subject: Subject, strategy: Strategy, case: Case, bench: Bench) -> Observation:
-    project = GeneratedProject(case.shape)
-    steps = [(project.paths[case.module], project.source(case.module))]
-    steps.append(project.edit(case.module, case.edit))
-    script = Script("getDefinition", (case.module,), tuple({path: text} for path, text in steps))
+    script = scripts.edit_script(case.shape, case.edit, 1, case.module)
     rebuilds = measure(Session(subject, script), strategy, bench).series["rebuilds"]
     rebuilds = rebuilds[rebuilds["phase"] == "edits"].drop_duplicates("module")
     reasons = (rebuilds["cause"] + ": " + rebuilds["detail"]).str.removesuffix(": ")
@@ -86,7 +76,7 @@ def experiment(settings: GeneratedProjectSettings) -> Experiment:
     def described(part: str, edit: str, case: Case) -> dict[str, str | float]:
         return {"part": part, "edit": edit, "module": case.module}
 
-    files = deep_middle_and_top(main.graph, splicing_modules(main))
+    files = deep_middle_and_top(main.graph, main.splicing)
     cases = [Case(main.shape, module, Edit.WHITE_SPACE) for module in files]
     benchmarks = [
         Benchmark(height_benchmark(h), [stock(old, c), stock(new, c)], described("height", h, c))
@@ -112,13 +102,13 @@ def experiment(settings: GeneratedProjectSettings) -> Experiment:
         rounds=settings.rounds or SIZES[settings.scale].rounds,
         warmups=0,  # each trial is a new process, on files that were just copied
         inputs={
-            "the projects": sources_digest(main) + sources_digest(small),
+            "the projects": main.digest() + small.digest(),
             "the worker": digest(f"{engine_digest()} {subject.program.identity}".encode()),
         },
         toolchains={ghc.label: ghc.build for ghc in ghcs},
         facts={
-            name: {"shape": asdict(each.shape), "splicing": sorted(splicing_modules(each))}
+            name: {"shape": asdict(each.shape), "splicing": sorted(each.splicing)}
             for name, each in (("project", main), ("small_project", small))
         }
-        | {"splicing_above_deep": len(main.graph.above(files[:1]) & splicing_modules(main))},
+        | {"splicing_above_deep": len(main.graph.above(files[:1]) & main.splicing)},
     )
