@@ -8,6 +8,7 @@ import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -26,6 +27,8 @@ CLAIMS = "claims.csv"
 # A notebook's kernel takes a second or two to notice that its parent was killed.
 _LOCK_WAIT_S = 5
 _NEARLY_FULL_BYTES = 2**20
+_FORMULA = re.compile(r"[=+@\t\r]|-(?![\d.,]*%?\Z)")
+_RTS_FLAGS = re.compile(r"-[A-Za-z][\w.]*(?: -[A-Za-z][\w.]*)*")
 
 
 def runs_folder() -> Path:
@@ -77,12 +80,15 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
 
 
 def write_table(path: Path, table: pd.DataFrame) -> None:
-    write_atomically(path, hide_home(csv_text(table)))
+    # Flags such as "-N2 -qg" are names in the format, and can call nothing.
+    write_atomically(path, hide_home(csv_text(table, keeps_flags=True)))
 
 
-def csv_text(table: pd.DataFrame) -> str:
+def csv_text(table: pd.DataFrame, *, keeps_flags: bool = False) -> str:
     """CSV in which no text can be taken for a formula by a spreadsheet."""
-    return table.map(_as_text).to_csv(index=False, lineterminator="\n")
+    cells = table.map(partial(_as_text, keeps_flags=keeps_flags))
+    header = [str(_as_text(name)) for name in table.columns]
+    return cells.to_csv(index=False, header=header, lineterminator="\n")
 
 
 def read_table(path: Path, text_columns: Sequence[str]) -> pd.DataFrame:
@@ -97,11 +103,10 @@ def _as_written(cell: str) -> str:
     return cell[1:] if _as_text(cell[1:]) == cell != "" else cell
 
 
-def _as_text(cell: object) -> object:
-    # Flags such as "-N2 -qg" are names in the format, and can call nothing: they stay as they are.
-    if isinstance(cell, str) and re.match(r"[=+@\t\r]|-.*[(|!]", cell, re.S):
-        return f"'{cell}"
-    return cell
+def _as_text(cell: object, keeps_flags: bool = False) -> object:
+    if not isinstance(cell, str) or not _FORMULA.match(cell):
+        return cell
+    return cell if keeps_flags and _RTS_FLAGS.fullmatch(cell) else f"'{cell}"
 
 
 def trial_name(benchmark: str, variant: str, round_: int) -> str:

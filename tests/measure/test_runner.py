@@ -14,6 +14,7 @@ from labkit.measure.experiment import Benchmark, Experiment, Metric, Observation
 from labkit.measure.process import TrialError
 from labkit.measure.run import Run
 from labkit.measure.runner import schedule
+from labkit.measure.run_folder import csv_text
 from labkit.measure.settings import Settings
 from labkit.measure.study import Study
 
@@ -227,8 +228,13 @@ def test_a_newer_format_and_a_damaged_line_are_named(tmp_path):
 
 
 def test_names_stay_text_in_a_spreadsheet(tmp_path):
-    names = ["-N2 -qg", "=1+1", "@SUM(A1)", "-2+cmd|x"]
+    names = ["-N2 -qg", "=1+1", "@SUM(A1)", "-2+cmd|x", "-A1+1"]
     run = measure(tmp_path, experiment_of(1, **dict.fromkeys(names, constant(1))))
     written = pd.read_csv(tmp_path / "results.csv")["variant"].tolist()
-    assert written == ["-N2 -qg", "'=1+1", "'@SUM(A1)", "'-2+cmd|x"]
+    assert written == ["-N2 -qg", "'=1+1", "'@SUM(A1)", "'-2+cmd|x", "'-A1+1"]
     assert run.results["variant"].tolist() == names
+
+
+def test_an_exported_table_keeps_its_headings_and_flags_as_text():
+    table = pd.DataFrame({"=run.log": ["-N2 -qg", "-12.5", "-3%"]})
+    assert csv_text(table).split("\n") == ["'=run.log", "'-N2 -qg", "-12.5", "-3%", ""]
