@@ -25,6 +25,10 @@ class Cluster:
     def __init__(self, client: Any, job: Job) -> None:
         self._client, self._job = client, job
 
+    @property
+    def workers(self) -> int:
+        return max(len(self._client.nthreads()), 1)
+
     def plan(self) -> tuple[Experiment, Machine]:
         """From a worker, so that the client needs no toolchain, and its own cores do not count."""
         planned: tuple[Experiment, Machine] = self._result(self._submit(prepare))
@@ -37,7 +41,7 @@ class Cluster:
         running = as_completed(loop=self._client.loop)
         while True:
             # One for each worker, so that no round queues behind another while a machine is idle.
-            room = max(len(self._client.nthreads()), 1) - running.count()
+            room = self.workers - running.count()
             running.update(
                 [self._submit(take_round, order) for order in islice(orders, max(room, 0))]
             )

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 import pandas as pd
 
@@ -111,7 +111,13 @@ class Benchmark:
     may_fail: bool = False
 
 
-MeasureBatch = Callable[[Benchmark], "Run"]
+class Batches(Protocol):
+    """What a search measures with. `width` benchmarks of one round can run side by side."""
+
+    @property
+    def width(self) -> int: ...
+
+    def measure_batches(self, *benchmarks: Benchmark) -> "Run": ...
 
 
 @dataclass(frozen=True)
@@ -123,9 +129,8 @@ class Experiment:
     report needs and that must outlive the toolchains. `products` are files for the user, by their
     path in the run folder.
 
-    A `search` chooses its benchmarks as it goes, in place of `benchmarks`: it is given a function
-    that measures one more, and returns the run. Resuming replays it, so it must decide from the
-    benchmarks that it has asked for and from nothing else.
+    A `search` chooses its benchmarks as it goes, in place of `benchmarks`. Resuming replays it, so
+    it must decide from the benchmarks that it has asked for and from nothing else.
     """
 
     benchmarks: Sequence[Benchmark]
@@ -137,7 +142,7 @@ class Experiment:
     watched: Mapping[str, Path] = field(default_factory=dict)
     facts: Mapping[str, Any] = field(default_factory=dict)
     products: Mapping[str, bytes] = field(default_factory=dict)
-    search: Callable[[MeasureBatch], None] | None = None
+    search: Callable[[Batches], None] | None = None
 
     def __post_init__(self) -> None:
         has_work = self.benchmarks or self.products or self.search

@@ -33,7 +33,8 @@ class Manifest(BaseModel, frozen=True):
     """`files` holds the hashes of watched files, and is None until the warm-up has sorted them.
 
     While `searching`, more `benchmarks` may follow. A run on a cluster has `machines`, by the names
-    that its trials give them; its `machine` is the one that set the experiment up.
+    that its trials give them; its `machine` is the one that set the experiment up, and
+    `workers` how many the cluster had then.
     """
 
     format: int = FORMAT
@@ -44,6 +45,7 @@ class Manifest(BaseModel, frozen=True):
     seed: int | None = None
     machine: Machine
     machines: dict[str, Machine] | None = None
+    workers: int | None = None
     conditions: list[Condition] = []
     toolchains: dict[str, str] = {}
     inputs: dict[str, str]

@@ -15,7 +15,8 @@ from tqdm import tqdm
 from labkit.errors import InputError
 from labkit.files import write_atomically
 from labkit.measure.attempt import Step, attempt, machine_to_ourselves, warm_up_for
-from labkit.measure.cluster import Cluster
+from labkit.measure.cluster import Cluster, Order
+from labkit.measure.cluster_worker import Round
 from labkit.measure.experiment import Benchmark, Experiment
 from labkit.measure.identity import (
     OTHER_PLAN,
@@ -71,7 +72,7 @@ def run_experiment(
         with ExitStack() as held:
             runner = _Runner(folder, stored or manifest, settings, experiment, files, held, cluster)
             if experiment.search:
-                experiment.search(runner.measure_batch)
+                experiment.search(runner)
                 runner.end_search()
             else:
                 runner.measure(schedule(experiment, settings.seed))
@@ -122,7 +123,16 @@ class _Runner:
         for trial in self._log.trials.values():
             self._count(trial)
 
-    def measure_batch(self, benchmark: Benchmark) -> Run:
+    @property
+    def width(self) -> int:
+        """As the run began, so that resuming on another cluster replays the same search."""
+        return self._manifest.workers or 1
+
+    def measure_batches(self, *benchmarks: Benchmark) -> Run:
+        self.measure([step for benchmark in benchmarks for step in self._add_batch(benchmark)])
+        return Run(self._folder, just_measured=True)
+
+    def _add_batch(self, benchmark: Benchmark) -> Iterator[Step]:
         plan, plans = plan_of(benchmark, self._experiment.rounds), self._manifest.benchmarks
         if self._batches == len(plans):
             self._update_manifest(benchmarks=[*plans, plan])
@@ -130,8 +140,7 @@ class _Runner:
             refuse_differences(self._folder, [OTHER_PLAN])
         self._batches += 1
         batch = replace(self._experiment, benchmarks=[benchmark], rounds=plan.rounds)
-        self.measure(schedule(batch, f"{self._settings.seed} {plan.name}"))
-        return Run(self._folder, just_measured=True)
+        return schedule(batch, f"{self._settings.seed} {plan.name}")
 
     def end_search(self) -> None:
         if self._manifest.searching:
@@ -171,8 +180,7 @@ class _Runner:
         rounds = max((step.round for step in steps), default=0)
         for step in steps:
             stage = f"round {step.round}/{rounds}" if step.round else "warm-up"
-            subject = step.benchmark.name if self._experiment.search else self._manifest.notebook
-            bar.set_description(f"{subject} {stage}", refresh=bar.n == 0)
+            bar.set_description(f"{self._subject(step)} {stage}", refresh=bar.n == 0)
             if self._is_due(step):
                 trial = self._attempt(step, launcher)
                 self._files.require_unchanged(self._manifest.files or {})
@@ -188,27 +196,32 @@ class _Runner:
 
     def _take_on(self, cluster: Cluster, steps: list[Step]) -> None:
         """A round is stored whole or not at all, so that it stays on one worker on resuming too."""
-        batch = steps[0].benchmark if self._experiment.search else None
-        rounds = (list(group) for _, group in groupby(steps, lambda step: step.round))
-        due = ([step.key for step in each if self._is_due(step)] for each in rounds)
         with self._progress(len(steps)) as bar:
-            bar.set_description(
-                f"{batch.name if batch else self._manifest.notebook} on the cluster"
-            )
-            for taken in cluster.take((self._manifest, keys, batch) for keys in due if keys):
-                if self._manifest.files not in (None, taken.watched):
-                    raise InputError("The workers' programs or inputs differ. Give all the same.")
-                machines = {
-                    **(self._manifest.machines or {}),
-                    taken.trials[0].machine: taken.machine,
-                }
-                self._update_manifest(files=taken.watched, machines=machines)
-                _write_files(self._folder, taken.files)
-                fresh = [trial for trial in taken.trials if trial.key not in self._log.trials]
-                self._log.append_together(fresh)
-                for trial in fresh:
-                    self._count(trial)
-                bar.update(sum(trial.round != WARM_UP for trial in fresh))
+            bar.set_description(f"{self._subject(steps[0])} on the cluster")
+            for taken in cluster.take(self._orders(steps)):
+                bar.update(sum(trial.round != WARM_UP for trial in self._store(taken)))
+
+    def _orders(self, steps: list[Step]) -> Iterator[Order]:
+        """Each of a search's benchmarks has rounds of its own; a study's share theirs."""
+        for _, group in groupby(steps, lambda step: (self._subject(step), step.round)):
+            if due := list(filter(self._is_due, group)):
+                batch = due[0].benchmark if self._experiment.search else None
+                yield self._manifest, [step.key for step in due], batch
+
+    def _store(self, taken: Round) -> list[Trial]:
+        if self._manifest.files not in (None, taken.watched):
+            raise InputError("The workers' programs or inputs differ. Give all the same.")
+        machines = {**(self._manifest.machines or {}), taken.trials[0].machine: taken.machine}
+        self._update_manifest(files=taken.watched, machines=machines)
+        _write_files(self._folder, taken.files)
+        fresh = [trial for trial in taken.trials if trial.key not in self._log.trials]
+        self._log.append_together(fresh)
+        for trial in fresh:
+            self._count(trial)
+        return fresh
+
+    def _subject(self, step: Step) -> str:
+        return step.benchmark.name if self._experiment.search else self._manifest.notebook
 
     def _progress(self, total: int) -> "tqdm[NoReturn]":
         stays = self._experiment.search is None

@@ -88,8 +88,5 @@ class Study(Generic[S]):
         with connected(settings.scheduler, self.experiment, settings) as cluster:
             experiment, machine = cluster.plan()
             manifest = new_manifest(self.name, settings, experiment)
-            yield (
-                experiment,
-                manifest.model_copy(update={"machine": machine, "machines": {}}),
-                cluster,
-            )
+            theirs = {"machine": machine, "machines": {}, "workers": cluster.workers}
+            yield experiment, manifest.model_copy(update=theirs), cluster

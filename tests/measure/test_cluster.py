@@ -68,11 +68,15 @@ def test_the_client_of_a_study_needs_no_toolchain(scheduler, tmp_path, monkeypat
     assert "a cluster of 1 machine" in (run.folder / "report.html").read_text()
 
 
-def test_a_search_runs_on_the_cluster(scheduler, probe):
+def test_a_search_shares_each_step_out_and_resumes(scheduler, probe, capsys):
     command = [probe("-rtsopts"), "keep", 50000]
     found = labkit.tune(command, runs=8, scheduler=scheduler, report=False)
     run = Run(found.attrs["folder"])
-    assert len(run.manifest.benchmarks) > 1
+    first, second = run.manifest.benchmarks[1:3]
+    assert first.factors == second.factors
+    assert first.variants.keys() & second.variants.keys() == {"default"}
+    labkit.tune(command, runs=8, scheduler=scheduler, out=run.folder, report=False)
+    assert "Nothing left to measure" in capsys.readouterr().err
     assert set(run.results["machine"]) == run.manifest.machines.keys()
     with pytest.raises(InputError, match="not a Haskell program"):
         labkit.tune("true", scheduler=scheduler)

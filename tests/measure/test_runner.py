@@ -13,8 +13,8 @@ from labkit.measure import identity, run_folder
 from labkit.measure.experiment import Benchmark, Experiment, Metric, Observation, Variant
 from labkit.measure.process import TrialError
 from labkit.measure.run import Run
-from labkit.measure.runner import schedule
 from labkit.measure.run_folder import csv_text
+from labkit.measure.runner import schedule
 from labkit.measure.settings import Settings
 from labkit.measure.study import Study
 

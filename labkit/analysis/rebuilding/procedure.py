@@ -21,7 +21,7 @@ from labkit.files import exclusively, projects_folder
 from labkit.formats.build_log import progress_of
 from labkit.haskell.heights import deep_middle_and_top
 from labkit.haskell.start_up import SERIALIZED_CORE_SINCE, START_UP_FLAGS
-from labkit.measure.experiment import Bench, Benchmark, MeasureBatch, Metric, Observation, Variant
+from labkit.measure.experiment import Batches, Bench, Benchmark, Metric, Observation, Variant
 from labkit.measure.process import TrialError
 from labkit.measure.run import Run
 from labkit.toolchains.ghc import find_ghc
@@ -40,8 +40,9 @@ _OUTPUT_FLAGS = ("-outputdir", "-odir", "-hidir", "-hiedir", "-stubdir")
 
 
 def examine(
-    project: Project, given: Sequence[Change], settings: RebuildsSettings, measure: MeasureBatch
+    project: Project, given: Sequence[Change], settings: RebuildsSettings, batches: Batches
 ) -> None:
+    measure = batches.measure_batches
     with _scratch(project) as home:
         own = WorkingCopy(project, home / "own", project.ghc)
         variants = [Variant(AS_IT_IS, partial(_first_build, own))]

@@ -21,6 +21,7 @@ Floats = NDArray[np.float64]
 _NOISES = (0.01, 0.02, 0.035, 0.06, 0.09, 0.13, 0.2, 0.4)
 _SCALES = (1, 4)  # for a program on which flags have far more than their usual effect
 _ALIKE_DOUBLINGS = 4
+_BETWEEN_MACHINES = 0.3  # the usual difference in speed within a cluster, as a logarithm
 _SMALLEST_S = 5e-5  # the runtime prints pauses to 0.1 ms
 
 
@@ -89,16 +90,24 @@ class _Fit:
         return levels[1:] - levels[0], variances.clip(min=0)
 
 
-def _fit(prior: _Prior, settings: Sequence[Flags], rounds: Floats, logs: Floats) -> _Fit:
+def _alike(runs: pd.DataFrame, keys: list[str]) -> Floats:
+    """For each pair of runs, 1 if they agree in `keys`."""
+    groups = runs.groupby(keys).ngroup().to_numpy()
+    return np.equal.outer(groups, groups).astype(np.float64)
+
+
+def _fit(prior: _Prior, settings: Sequence[Flags], runs: pd.DataFrame, logs: Floats) -> _Fit:
     """With the noise and scale that make the runs likeliest. The level common to all is free."""
     logs = logs - logs.mean()
-    shared = 1 + prior.round**2 * (rounds[:, None] == rounds)
+    shared = 1 + prior.round**2 * _alike(runs, ["benchmark", "round"])
+    if "machine" in runs and runs["machine"].nunique() > 1:
+        shared += _BETWEEN_MACHINES**2 * _alike(runs, ["machine"])
     fits = []
     for wide in map(prior.widened, _SCALES):
         effects = wide.covariance(settings, settings) + shared
         for noise in _NOISES:
             covariance = effects + noise**2 * np.eye(len(logs))
-            inverse = np.linalg.inv(covariance)
+            inverse = np.linalg.inv(covariance).astype(np.float64)
             surprise = logs @ inverse @ logs + np.linalg.slogdet(covariance)[1]
             fits.append((surprise, _Fit(wide, noise, settings, inverse, logs)))
     return min(fits, key=lambda pair: pair[0])[1]
@@ -121,13 +130,12 @@ class Estimate:
 
 def estimate_of(runs: pd.DataFrame, settings: Sequence[Flags], metric: str) -> Estimate:
     """`runs` has a row for each of `settings`, and a column per metric."""
-    rounds = runs.groupby(["benchmark", "round"]).ngroup().to_numpy().astype(np.float64)
     whole = np.log(runs[metric].clip(lower=_SMALLEST_S).to_numpy())
     in_gc_s = runs.reindex(columns=["minor GC elapsed", "major GC elapsed"]).sum(
         axis=1, min_count=2
     )
     if in_gc_s.isna().any():  # no statistics, so any flag may change any part
-        return Estimate([_fit(_Prior({}, 0.15, 0.04, 0.05), settings, rounds, whole)])
+        return Estimate([_fit(_Prior({}, 0.15, 0.04, 0.05), settings, runs, whole)])
     outside = np.log((runs["total elapsed"] - in_gc_s).clip(lower=_SMALLEST_S).to_numpy())
     parts = ((_OUTSIDE_GC, outside), (_GC_FACTOR, whole - outside))
-    return Estimate([_fit(prior, settings, rounds, logs) for prior, logs in parts])
+    return Estimate([_fit(prior, settings, runs, logs) for prior, logs in parts])

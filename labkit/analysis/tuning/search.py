@@ -13,9 +13,8 @@ from labkit.analysis.tuning.standings import DEFAULT, Standings, flags_of, name_
 from labkit.analysis.tuning.target import Target
 from labkit.errors import InputError, MeasurementError
 from labkit.haskell.rts_flags import Flags
-from labkit.measure.experiment import Benchmark, MeasureBatch, Variant
+from labkit.measure.experiment import Batches, Benchmark, Variant
 from labkit.measure.machine import Machine
-from labkit.measure.run import Run
 from labkit.measure.stats import FEWEST_ROUNDS
 from labkit.units import format_quantity
 
@@ -30,26 +29,25 @@ _RUNAWAY = {"wall": 2.5, "cpu": 4, "pause": 5}
 _SPARE_S = 1
 
 
-def tune(target: Target, program: Program, machine: Machine, measure: MeasureBatch) -> None:
-    search = _Search(target, program, machine, measure)
+def tune(target: Target, program: Program, machine: Machine, runner: Batches) -> None:
+    search = _Search(target, program, machine, runner)
     search.explore()
     search.refine()
     search.confirm()
 
 
 class _Search:
-    def __init__(
-        self, target: Target, program: Program, machine: Machine, measure: MeasureBatch
-    ) -> None:
+    def __init__(self, target: Target, program: Program, machine: Machine, runner: Batches) -> None:
         self._target, self._program, self._machine = target, program, machine
         self._settings = settings = target.settings
-        self._measure = measure
+        self._runner = runner
         self._metric = GOAL_METRICS[settings.goal]
         self._batches: list[str] = []
         self._tried: set[Flags] = {()}
         self._broken: set[str] = set()
+        self._extra_leader_runs = 0
         self._limit_s = settings.budget_s / FEWEST_RUNS
-        self._run = self._batch(DEFAULT, "the program as it is", [()], rounds=2, is_guess=False)
+        self._measure(self._batch(DEFAULT, "the program as it is", [()], rounds=2, is_guess=False))
         self._require_working_default()
         trials = self._run.trials(DEFAULT)
         self._default_s = max(trial.took_s for trial in trials)
@@ -80,7 +78,9 @@ class _Search:
             if not field:
                 return
             reason = "these could still beat the leader"
-            self._challenge("rematch", reason, now.flags, field[:_CHALLENGERS])
+            self._challenge(
+                "rematch", reason, now.flags, field[: max(_CHALLENGERS, self._runner.width)]
+            )
 
     def confirm(self) -> None:
         """The number of rounds is fixed before the first, so that the interval is valid."""
@@ -98,12 +98,12 @@ class _Search:
         rounds = min(max(needed, _USUAL_CONFIRMING_ROUNDS), MOST_CONFIRMING_ROUNDS)
         rounds = max(int(min(rounds, self._affordable(1) / 2)), FEWEST_ROUNDS)
         reason = "fresh rounds, which alone give the reported ratio"
-        self._run = self._batch(CONFIRMATION, reason, [(), winner], rounds, is_guess=False)
+        self._measure(self._batch(CONFIRMATION, reason, [(), winner], rounds, is_guess=False))
         fewer = [tuple(other for other in winner if other != flag) for flag in winner]
         rounds = int(min(_EFFECT_ROUNDS, self._affordable(1) / (len(fewer) + 1)))
         if len(winner) > 1 and rounds >= FEWEST_ROUNDS and outcome(self._run).flags:
             reason = "the winner without each of its flags"
-            self._run = self._batch(EFFECTS, reason, [winner, *fewer], rounds, is_guess=False)
+            self._measure(self._batch(EFFECTS, reason, [winner, *fewer], rounds, is_guess=False))
 
     def _settings_for(self, now: Position, guesses: Guesses) -> list[Flags]:
         def is_usable(flag: str) -> bool:
@@ -117,7 +117,12 @@ class _Search:
         if not (others := others[: max(self._runs_left() - 1, 0)]):
             return
         self._tried.update(others)
-        self._run = self._batch(stage, reason, [leader, *others], rounds=1, is_guess=True)
+        # On a cluster they are shared out, and each machine runs the leader too.
+        spare = self._runs_in_budget() - len(others) - 1
+        count = min(self._runner.width, len(others), 1 + spare)
+        self._extra_leader_runs += count - 1
+        fields = ([leader, *others[start::count]] for start in range(count))
+        self._measure(*(self._batch(stage, reason, f, rounds=1, is_guess=True) for f in fields))
         ratios = self._standings().table["ratio"].map("{:.2f}".format)
         for flags in (flags for flags in others if name_of(flags) not in ratios):
             self._broken |= set(flags) - set(leader)
@@ -126,24 +131,25 @@ class _Search:
 
     def _batch(
         self, stage: str, reason: str, field: Sequence[Flags], rounds: int, *, is_guess: bool
-    ) -> Run:
+    ) -> Benchmark:
         name = f"{len(self._batches)}. {stage}" if is_guess else stage
         self._batches.append(name)
         # The winner is confirmed exactly as it will be pasted, unless the goal needs statistics.
         with_statistics = is_guess or stage == DEFAULT or self._metric == PAUSE
         limit_s = self._limit_s * (1 if is_guess or stage == DEFAULT else 2)
         measure = self._target.measure
-        return self._measure(
-            Benchmark(
-                name,
-                [Variant(name_of(f), partial(measure, f, limit_s, with_statistics)) for f in field],
-                factors={"stage": stage, "reason": reason},
-                answer_group=DEFAULT,
-                rounds=rounds,
-                warms_up=stage == DEFAULT,
-                may_fail=stage != DEFAULT,
-            )
+        return Benchmark(
+            name,
+            [Variant(name_of(f), partial(measure, f, limit_s, with_statistics)) for f in field],
+            factors={"stage": stage, "reason": reason},
+            answer_group=DEFAULT,
+            rounds=rounds,
+            warms_up=stage == DEFAULT,
+            may_fail=stage != DEFAULT,
         )
+
+    def _measure(self, *batches: Benchmark) -> None:
+        self._run = self._runner.measure_batches(*batches)
 
     def _standings(self) -> Standings:
         return standings(self._run, self._batches, self._metric, self._settings.cap_bytes)
@@ -173,12 +179,16 @@ class _Search:
         left_s = share * self._settings.budget_s - sum(took_s) - self._default_s
         return left_s / max(self._default_s, sum(took_s) / len(took_s))
 
+    def _runs_in_budget(self) -> int:
+        """For the search, leaving the confirmation its part."""
+        return int(
+            min(self._affordable(1 - _CONFIRMING_SHARE), self._affordable(1) - 2 * FEWEST_ROUNDS)
+        )
+
     def _runs_left(self) -> int:
         made = 1 + sum(len(self._run.trials(name)) for name in self._batches)
-        by_time = min(
-            self._affordable(1 - _CONFIRMING_SHARE), self._affordable(1) - 2 * FEWEST_ROUNDS
-        )
-        return max(int(min(self._settings.runs - made, by_time)), 0)
+        by_count = self._settings.runs + self._extra_leader_runs - made
+        return max(min(by_count, self._runs_in_budget()), 0)
 
     def _require_working_default(self) -> None:
         failures = self._run.failures[self._run.failures["benchmark"] == DEFAULT]

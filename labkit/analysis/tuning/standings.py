@@ -60,7 +60,8 @@ def standings(run: Run, batches: Sequence[str], metric: str, cap_bytes: float | 
     failed = run.failures[run.failures["benchmark"].isin(batches)]["variant"]
     results = run.results[run.results["benchmark"].isin(batches)]
     results = results[~results["variant"].isin(set(failed) - {DEFAULT})]
-    runs = results.pivot(index=["benchmark", "round", "variant"], columns="metric", values="value")
+    keys = [key for key in ("benchmark", "round", "variant", "machine") if key in results]
+    runs = results.pivot(index=keys, columns="metric", values="value")
     runs = runs.dropna(subset=metric).reset_index()
     estimate = estimate_of(runs, list(map(flags_of, runs["variant"])), metric)
 

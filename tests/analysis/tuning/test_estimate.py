@@ -20,3 +20,12 @@ def test_a_saving_in_gc_shows_through_noise_that_is_larger_than_it(seed):
     assert np.exp(gaps[1]) == pytest.approx(0.9, abs=0.07)
     assert gaps[3] > 0.1
     assert doubts[4] > 2 * doubts[1]  # never run
+
+
+def test_a_slow_machine_is_not_held_against_the_flags_that_it_ran():
+    settings = [(), ("-A1m",), (), ("-N2",)] * 2
+    elapsed_s = np.array([1, 1, 2, 1.6] * 2) * np.exp(np.random.default_rng(1).normal(0, 0.01, 8))
+    columns = {"benchmark": [*"aabbccdd"], "round": 1, "machine": [*"xxyyxxyy"]}
+    runs = pd.DataFrame(columns | {"total elapsed": elapsed_s})
+    gaps, _ = estimate_of(runs, settings, "total elapsed").against([("-A1m",), ("-N2",)], ())
+    assert np.exp(gaps) == pytest.approx([1, 0.8], abs=0.03)
