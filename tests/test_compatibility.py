@@ -3,8 +3,10 @@
 Add to public_interface.json when the interface grows. Never change or remove a line of it.
 """
 
+import ast
 import inspect
 import json
+import pkgutil
 import shutil
 from pathlib import Path
 
@@ -18,6 +20,8 @@ from labkit.workbench.catalog import Notebook
 
 HERE = Path(__file__).parent
 FORMAT_1 = HERE / "runs/format-1"
+PINNED = json.loads((HERE / "public_interface.json").read_text())
+NOTEBOOKS = list(map(Notebook, bundled("notebooks").glob("*.ipynb")))
 
 
 def parameters_of(name, function):
@@ -27,12 +31,29 @@ def parameters_of(name, function):
         yield f"{name}({each.name}{where}{default})"
 
 
+def names_used_by(notebook):
+    """Users keep edited copies of the notebooks, so whatever those call is public too."""
+    code = "\n".join(cell.source for cell in notebook.document.cells if cell.cell_type == "code")
+    nodes = list(ast.walk(ast.parse(code)))
+    imported = {
+        alias.asname or alias.name: f"{node.module}.{alias.name}"
+        for node in nodes
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("labkit")
+        for alias in node.names
+    }
+    yield from imported.values()
+    for node in nodes:
+        if isinstance(node, ast.Attribute) and getattr(node.value, "id", None) in imported:
+            yield f"{imported[node.value.id]}.{node.attr}"
+
+
 def python_names():
-    public = {f"labkit.{name}": getattr(labkit, name) for name in labkit.__all__}
-    public |= {f"show.{name}": getattr(labkit.show, name) for name in labkit.show.__all__}
-    for name in ("results", "comparisons", "claims", "failures", "series", "compare", "median"):
-        public[f"Run.{name}"] = getattr(labkit.Run, name)
-    for name, value in public.items():
+    names = {name for name in PINNED if name.startswith("labkit.") and "(" not in name}
+    names |= {f"labkit.{name}" for name in labkit.__all__}
+    names |= {f"labkit.show.{name}" for name in labkit.show.__all__}
+    names |= {name for notebook in NOTEBOOKS for name in names_used_by(notebook)}
+    for name in names:
+        value = pkgutil.resolve_name(name)
         yield name
         if inspect.isfunction(value) or value in (labkit.Run, labkit.Expectation):
             yield from parameters_of(name, value)
@@ -48,7 +69,7 @@ def flags():
 
 
 def notebook_parameters():
-    for notebook in map(Notebook, bundled("notebooks").glob("*.ipynb")):
+    for notebook in NOTEBOOKS:
         yield f"notebook {notebook.name}"
         yield from (f"notebook {notebook.name} -p {name}" for name in notebook.declared)
 
@@ -58,7 +79,7 @@ def interface():
 
 
 def test_the_public_interface_is_the_pinned_one():
-    assert interface() == json.loads((HERE / "public_interface.json").read_text())
+    assert interface() == PINNED
 
 
 def test_a_format_1_run_folder_opens_whole():

@@ -137,10 +137,8 @@ def work_balance_pct(figures: Mapping[str, float]) -> float | None:
     if "work_balance_ratio" in figures and capabilities > 1:
         return 100 * (figures["work_balance_ratio"] - 1) / (capabilities - 1)
     # The runtime leaves out a balance of 0, as if no collection had been parallel.
-    was_parallel = (
-        capabilities > 1 and figures.get("minor_parallel", 0) + figures.get("major_parallel", 0) > 0
-    )
-    return figures.get("work_balance_pct", 0.0 if was_parallel else None)
+    was_parallel = figures.get("minor_parallel") or figures.get("major_parallel")
+    return figures.get("work_balance_pct", 0.0 if was_parallel and capabilities > 1 else None)
 
 
 def generations_table(lines: Sequence[SummaryLine]) -> pd.DataFrame:

@@ -197,7 +197,8 @@ def _idle(case: _Case) -> Finding | None:
         "idle-gc",
         "The runtime collects the whole heap each time that the program goes idle.",
         f"{len(idle):,} of {log['major'].sum():,} major collections followed a wait of "
-        f"{format_seconds(_IDLE_WAIT_S)} or more. They took {format_seconds(idle['gc_elapsed_s'].sum())}.",
+        f"{format_seconds(_IDLE_WAIT_S)} or more. "
+        f"They took {format_seconds(idle['gc_elapsed_s'].sum())}.",
         "Try +RTS -Iw60 (GHC 8.10 on) for at most one a minute, or -I0 for none; with -I0, "
         "finalizers run late and deadlocks go unnoticed.",
     )

@@ -96,7 +96,8 @@ def test_the_advice_against_idle_collections_ends_the_finding(record):
             "750 ms",
         ),
         (
-            "Gen 0 9 colls, 9 par 0.1s 0.1s 0.01s 0.02s\nGen 1 2 colls, 1 par 0.1s 0.1s 0.01s 0.02s\n"
+            "Gen 0 9 colls, 9 par 0.1s 0.1s 0.01s 0.02s\n"
+            "Gen 1 2 colls, 1 par 0.1s 0.1s 0.01s 0.02s\n"
             "TASKS: 6 (1 bound, 5 peak workers (5 total), using -N2)",
             "parallel-gc",
             "Work balance is 0.0%",
