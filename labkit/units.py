@@ -58,7 +58,7 @@ def format_ratio(ratio: float, low: float, high: float) -> str:
         any(0.995 < figure < 1.005 and figure != 1 for figure in figures) and max(figures) < 10
     )
     texts = [f"{figure:.3f}" if is_fine else format_number(figure) for figure in figures]
-    return "{} ({} to {})".format(*texts) if len(texts) > 1 else texts[0]
+    return "{} ({} to {})".format(*texts) if len(set(texts)) > 1 else texts[0]
 
 
 def counted(count: int, noun: str) -> str:

@@ -25,7 +25,11 @@ def bars_chart(
     table["value"] = table["value"] / size
     is_count = unit == "count"
     axis_title = axis_title if is_count else f"{axis_title} ({name})" if axis_title else name
-    axis = alt.Axis(tickCount=6, format="~s") if is_count else alt.Axis(tickCount=6)
+    axis = (
+        alt.Axis(tickCount=6, labelExpr="format(datum.value, '~s')")
+        if is_count
+        else alt.Axis(tickCount=6)
+    )
     sign = alt.when("datum.value < 0").then(alt.value(PALETTE[2])).otherwise(alt.value(PALETTE[0]))
     bars = (
         alt.Chart()

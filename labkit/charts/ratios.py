@@ -44,8 +44,9 @@ def ratio_chart(
 
     series = in_order(table, color)
     colors = alt.Color(f"{color}:N", scale=alt.Scale(domain=series))
+    between_rows = alt.Axis(grid=True, tickBand="extent")
     marks = alt.Chart().encode(
-        y=alt.Y(f"{label}:N", sort=in_order(table, label), title=None),
+        y=alt.Y(f"{label}:N", sort=in_order(table, label), title=None, axis=between_rows),
         yOffset=alt.YOffset(f"{color}:N", scale=alt.Scale(domain=series)),
         opacity=alt.when("datum.caveat").then(alt.value(0.35)).otherwise(alt.value(1)),
         tooltip=[

@@ -13,7 +13,7 @@ from labkit.units import MISSING
 # JupyterLab would otherwise typeset whatever lies between two dollar signs.
 _NO_MATH = "tex2jax_ignore mathjax_ignore"
 _FIGURE = re.compile("-?[0-9]|[\N{LESS-THAN OR EQUAL TO}" + MISSING + "]|$")
-_LONGEST_FIGURE = 32
+_LONGEST_LABEL = 32
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Table:
 
     def _repr_html_(self) -> str:
         cells = self.frame.fillna("").astype(str)
-        kinds = [_kind(str(name), column) for name, column in cells.items()]
+        kinds = [_kind(str(name), list(column)) for name, column in cells.items()]
         names = list(map(str, cells.columns))
         # On a phone, a row of verdicts or findings is stacked, with each cell's heading before it.
         labels = names if "verdict" in kinds or "finding" in names else [""] * len(names)
@@ -93,13 +93,14 @@ def _words(text: str) -> str:
     return re.sub(r"(?<!\S)-\w{1,12}\b", r'<span style="white-space:nowrap">\g<0></span>', html)
 
 
-def _kind(name: str, cells: Iterable[str]) -> str:
+def _kind(name: str, cells: Sequence[str]) -> str:
     if name.endswith(": verdict"):
         return "verdict"
     if name in ("verdict", "stderr", "paste"):
         return name
-    is_figure = all(_FIGURE.match(cell) and len(cell) <= _LONGEST_FIGURE for cell in cells)
-    return "figure" if is_figure else "text"
+    if any(len(cell) > _LONGEST_LABEL for cell in cells):
+        return "text"
+    return "figure" if all(map(_FIGURE.match, cells)) else "label"
 
 
 def _cell(tag: str, text: str, kind: str, label: str = "") -> str:

@@ -13,6 +13,7 @@ from labkit.charts.text import plain_table
 from labkit.cli.conclusion import conclude
 from labkit.cli.parameter_files import read_parameters
 from labkit.errors import InputError
+from labkit.measure.claims import tally
 from labkit.measure.run_folder import CLAIMS
 from labkit.units import format_number, format_ratio
 from labkit.workbench.index import INDEX
@@ -97,7 +98,6 @@ def _print_section(heading: str, table: pd.DataFrame, *, header: bool = True) ->
 def _print_claims(study: str, claims: pd.DataFrame) -> None:
     if claims.empty:
         return
-    tally = ", ".join(f"{n} {verdict}" for verdict, n in claims["verdict"].value_counts().items())
     rest = f"; the first {_CLAIMS_PRINTED} of {CLAIMS}" if len(claims) > _CLAIMS_PRINTED else ""
     first = claims.head(_CLAIMS_PRINTED)
     shown = {
@@ -106,4 +106,4 @@ def _print_claims(study: str, claims: pd.DataFrame) -> None:
         "this run": list(map(format_ratio, first["measured"], first["low"], first["high"])),
         "claim": first["claim"],
     }
-    _print_section(f"{study}: {tally}{rest}", pd.DataFrame(shown))
+    _print_section(f"{study}: {tally(claims['verdict'])}{rest}", pd.DataFrame(shown))

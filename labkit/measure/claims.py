@@ -1,6 +1,7 @@
 """Published statements, and the verdicts that measurements give them."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
@@ -104,6 +105,10 @@ def _judge(
         reason = f"fewer than {FEWEST_ROUNDS} good rounds" if few else "a value was zero"
         return Claim(statement, published, measured, Verdict.CANNOT_TELL, reason)
     return Claim(statement, published, measured, verdict(), note)
+
+
+def tally(verdicts: Iterable[str]) -> str:
+    return ", ".join(f"{count} {verdict}" for verdict, count in Counter(verdicts).most_common())
 
 
 def claims_table(claims: Iterable[Claim]) -> pd.DataFrame:

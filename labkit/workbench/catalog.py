@@ -1,6 +1,7 @@
 """Find a notebook, and learn from it what it runs and which parameters it takes."""
 
 import ast
+import math
 import pkgutil
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -132,10 +133,10 @@ def _type_of(default: object) -> Any:
 
 
 def bundled_notebooks() -> list[Notebook]:
-    """The notebooks that measure something: the published studies, then the others."""
+    """The notebooks that measure something: the published studies in their places, then others."""
     found = [Notebook(path) for path in sorted(bundled("notebooks").glob("*.ipynb"))]
     measuring = [notebook for notebook in found if notebook.study]
-    return sorted(measuring, key=lambda notebook: not notebook.is_published_study)
+    return sorted(measuring, key=lambda each: each.document.metadata.labkit.get("place", math.inf))
 
 
 def published_studies() -> list[Notebook]:

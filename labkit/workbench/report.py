@@ -59,7 +59,8 @@ def report_page(executed: Any, title: str, home: str = "") -> str:
     for cell in document.cells:
         for output in cell.get("outputs", []):
             if spec := output.get("data", {}).get(VEGA_LITE_MIME):
-                output.data = {"text/html": f'<div class="chart" id="chart-{len(specs)}"></div>'}
+                place = f'<div class="chart" id="chart-{len(specs)}" tabindex="0"></div>'
+                output.data = {"text/html": place}
                 specs.append(spec)
     exporter = HTMLExporter(  # type: ignore[no-untyped-call]
         template_name="basic",

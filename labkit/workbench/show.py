@@ -88,7 +88,8 @@ def _verdicts(claims: Sequence[Claim], run: Run) -> Table:
         notes.append("A claim with no published ratio is judged on its direction or its bound.")
     if any(claim.note == SIZE_NOT_JUDGED for claim in claims):
         notes.append(SIZE_NOT_JUDGED)
-    return Table(table if table["why"].any() else table.drop(columns="why"), notes=notes)
+    blank = [name for name in ("published ratio", "why") if table[name].isin(["", MISSING]).all()]
+    return Table(table.drop(columns=blank), notes=notes)
 
 
 def verdicts_chart(study: Study[Any], run: Run) -> Chart:
@@ -164,6 +165,8 @@ def failures(run: Run) -> Table | Prose:
 def machine(run: Run) -> Table:
     """Where, with what and how the run was made."""
     manifest = run.manifest
+    warm_up = f"{counted(manifest.warmups, 'trial')} of each timed variant, discarded"
+    given = {name: value for name, value in manifest.parameters.items() if value not in (None, [])}
     rows = [
         ("started", f"{manifest.started[:16].replace('T', ' ')} UTC, by labkit {manifest.labkit}"),
         *((f"machine {name}", str(each)) for name, each in (manifest.machines or {}).items()),
@@ -174,8 +177,8 @@ def machine(run: Run) -> Table:
         ),
         ("other work during the timings", _background(run)),
         *manifest.toolchains.items(),
-        ("warm-up", f"{counted(manifest.warmups, 'trial')} of each timed variant, discarded"),
-        *((f"parameter {name}", _plain(value)) for name, value in manifest.parameters.items()),
+        ("warm-up", warm_up if manifest.warmups else "none"),
+        *((f"parameter {name}", _plain(value)) for name, value in given.items()),
     ]
     return Table(pd.DataFrame(rows, columns=["item", "value"]))
 
@@ -186,6 +189,4 @@ def _background(run: Run) -> str:
 
 
 def _plain(value: object) -> str:
-    if isinstance(value, list):
-        return "; ".join(map(str, value))
-    return "not set" if value is None else str(value)
+    return "; ".join(map(str, value)) if isinstance(value, list) else str(value)

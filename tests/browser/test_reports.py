@@ -32,6 +32,15 @@ def test_pages_fit_a_phone(watched, parallel_gc_folder, name):
     assert (watched.errors, watched.escaped) == ([], [])
 
 
+def test_a_chart_on_a_phone_is_enlarged_by_a_tap(watched, parallel_gc_folder):
+    watched.page.set_viewport_size({"width": 390, "height": 800})
+    chart = watched.open((parallel_gc_folder / "report.html").as_uri()).locator("svg.marks").first
+    assert chart.bounding_box()["width"] <= 390
+    chart.click()
+    assert chart.bounding_box()["width"] > 600
+    assert watched.page.evaluate("document.documentElement.scrollWidth") == 390
+
+
 def test_a_users_text_stays_text(watched, tmp_path):
     text = "</script><b id=markup>$x$ *y*</b>"
     failing = shlex.join(["sh", "-c", f"echo {shlex.quote(text)} >&2; false"])

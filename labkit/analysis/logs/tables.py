@@ -112,9 +112,8 @@ def findings_table(logs: Sequence[Log]) -> Table | Prose:
 
 
 def answer(logs: Sequence[Log]) -> list[str]:
-    kinds = pd.Series([FORMAT_NAMES[log.reading.format] for log in logs]).value_counts(sort=False)
-    read = ", ".join(f"{count} \N{MULTIPLICATION SIGN} {kind}" for kind, count in kinds.items())
-    sentences = [f"Read {read}." if len(logs) > 1 else f"Read one {kinds.index[0]}."]
+    kinds = ", ".join(dict.fromkeys(FORMAT_NAMES[log.reading.format] for log in logs))
+    sentences = [f"Read {counted(len(logs), 'run')} ({kinds})."]
     if cut := sum(bool(log.reading.damage) for log in logs):
         sentences[0] += " It is incomplete." if len(logs) == 1 else f" Incomplete: {cut}."
     if found := sum(len(log.findings) for log in logs):

@@ -96,7 +96,7 @@ def _faster(run: Run, workload: str, engine: str, variant: str, over: str) -> Cl
 def _step(run: Run, engine: str, workload: str, variant: str, over: str) -> Claim:
     published = published_ratio(workload, browsers(run)[engine], variant, over)
     measured = speed_up(run, workload, engine, variant, over)
-    statement = f"{workload}: {variant} over {over}, {engine}"
+    statement = f"{workload}: speed, {variant} over {over}, {engine}"
     if round(published, 3) != 1:
         return ratio_claim(statement, published, measured)
     statement += f", is unchanged within {_NO_CHANGE_MARGIN:.0%}"

@@ -12,7 +12,7 @@ from labkit.studies.interning.savings import (
     time_ratio,
     workloads_of,
 )
-from labkit.studies.interning.wrapper import INT_TABLE, PER_CONSTRUCTOR, POLICIES
+from labkit.studies.interning.wrapper import INT_TABLE, POLICIES
 
 
 def answer(run: Run) -> list[str]:
@@ -32,10 +32,10 @@ def answer(run: Run) -> list[str]:
             sentences[-1] += f" With none in range, {cost}."
     for name in programs_of(run):
         theirs, ours = (_saving(live_ratio(run, name, compiler, policy)) for policy in POLICIES)
-        time = _time(time_ratio(run, name, compiler, PER_CONSTRUCTOR, "total elapsed"))
+        time = _time(time_ratio(run, name, compiler, INT_TABLE, "total elapsed"))
         sentences.append(
             f"{'GHC itself' if name == 'GHC' else name}: the proposal saves {theirs} of the live "
-            f"bytes. A table per constructor saves {ours}, and {time}."
+            f"bytes, and {time}. A table per constructor saves {ours}."
         )
     return [*sentences, census_sentence(run)]
 

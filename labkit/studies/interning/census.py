@@ -30,7 +30,7 @@ def census_sentence(run: Run) -> str:
         return f"No saving of {floor} or more was both predicted by a census and measured."
     within = int((checked["error"] <= TOLERANCE).sum())
     worst = checked.nlargest(1, "error").to_dict("records")[0]
-    where = f" ({worst['workload']}, {worst['compiler']})" if worst["error"] >= 0.0005 else ""
+    where = f" ({worst['workload']} on {worst['compiler']})" if worst["error"] >= 0.0005 else ""
     return (
         f"A census predicted {within} of the {counted(len(checked), 'saving')} of {floor} or more "
         f"within {TOLERANCE:.0%}; its largest error is {worst['error']:.1%}{where}."

@@ -89,7 +89,7 @@ def share_charts(run: Run) -> list[Chart | Prose]:
     saved = sweep_chart(
         live.assign(value=100 * (1 - live["ratio"]), metric="live bytes saved", unit="%", round=1),
         x="in_range",
-        x_title="values in range",
+        x_title="values in range (steps not to scale)",
         color="variant",
         column="compiler",
         title=f"Live bytes saved against the share in range: a list of Word ({run.origin})",

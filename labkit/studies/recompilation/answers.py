@@ -1,8 +1,7 @@
 """A run's result in a few computed sentences."""
 
-from collections import Counter
-
 from labkit.haskell.edits import Edit
+from labkit.measure.claims import tally
 from labkit.measure.run import Run
 from labkit.measure.stats import Comparison
 from labkit.studies.recompilation.claims import (
@@ -87,9 +86,8 @@ def _opening(run: Run) -> str:
 
 
 def _tally(run: Run) -> str:
-    verdicts = Counter(claim.verdict for name in sets_of(run) for claim in table_claims(run, name))
-    parts = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
-    return f"Verdicts on the {verdicts.total()} ratios in the published tables: {parts}."
+    verdicts = [claim.verdict for name in sets_of(run) for claim in table_claims(run, name)]
+    return f"Verdicts on the {len(verdicts)} ratios in the published tables: {tally(verdicts)}."
 
 
 def _published_ratio(benchmark: str, metric: str, strategy: str, over: str) -> str:

@@ -77,7 +77,10 @@ def ratios_chart(run: Run) -> Chart:
         color="compiler",
         column="metric",
         title=f"Cost net of start-up, against {compilers(run)[0]} ({run.origin})",
-        subtitle=["Bars are 95% intervals. Instructions are counted once, and have none."],
+        subtitle=[
+            "Bars are 95% intervals. Instructions are counted once, and have none.",
+            "A time too short to tell from start-up has no ratio.",
+        ],
         axis_title="ratio (lower is cheaper)",
     )
 

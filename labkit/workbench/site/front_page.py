@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from labkit.charts.text import Prose, Table
 from labkit.errors import InputError
-from labkit.measure.claims import claims_table
+from labkit.measure.claims import claims_table, tally
 from labkit.measure.run import Run
 from labkit.measure.run_folder import CLAIMS, NOTEBOOK, RESULTS
 from labkit.units import MISSING, counted, format_number, format_ratio
@@ -19,6 +19,10 @@ from labkit.workbench import show
 from labkit.workbench.catalog import Notebook, bundled_notebooks
 
 _DOWNLOADS = (RESULTS, CLAIMS, "trials.jsonl", "manifest.json", NOTEBOOK)
+_WITHIN_RUNS = (
+    "Each ratio is within its own run, whose report says what it measures. Times from different "
+    "runs are never compared."
+)
 
 
 def sections(runs: Sequence[Run], titles: Mapping[str, str]) -> list[dict[str, Any]]:
@@ -35,11 +39,14 @@ def _section(title: str, notebook: Notebook | None, runs: Sequence[Run]) -> dict
     shown: list[Table | Prose] = []
     if study and len(runs) == 1:
         shown.append(show.answer(study, runs[0]))
-    if len(table := _side_by_side(notebook, runs)):
-        note = "Each ratio is within its own run. Times from different runs are never compared."
-        shown.append(Table(table, notes=[note] * (len(runs) > 1)))
+    table = _side_by_side(notebook, runs)
+    if study and len(runs) == 1 and study.claims(runs[0]):
+        shown.append(show.verdicts(study, runs[0]))
+    elif len(table):
+        shown.append(Table(table, notes=[_WITHIN_RUNS] * (len(runs) > 1)))
     return {
         "title": title,
+        "tally": tally(table["verdict"]) if "verdict" in table else "",
         "parts": [Markup(part._repr_html_()) for part in shown],
         "runs": [
             {

@@ -70,7 +70,7 @@ def answer(run: Run) -> list[str]:
     is_used = f" Splices use that module, and {NEW} found its object file changed." * (deep > 1)
     agreed = sum(check.agrees for check in found)
     return [
-        f"From {OLD} to {NEW}, after white space deep in {modules}, "
+        f"From {OLD} to {NEW}, after a white-space edit deep in a project of {modules}, "
         f"{_change(run, DEEP, OLD, NEW)}.{is_used}",
         *(
             f"After an edit to a module that no splice uses, {_change(run, plan.name, OLD, NEW)}."
