@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 import altair as alt
 import pandas as pd
 
-from labkit.charts.theme import Chart, finish
+from labkit.charts.theme import INK, Chart, finish
 
 KEPT = "not rebuilt"
 
 _KEPT_COLOR = "#c8d1da"
 _CROWD = 300
+_MOST_NAMED_IN_A_ROW, _MOST_NAMED_ROWS = 6, 25
 
 
 def module_map(
@@ -55,6 +56,10 @@ def module_map(
             tooltip=[f"{name}:N" for name in details],
         ),
     ]
+    if not column and rows.size().max() <= _MOST_NAMED_IN_A_ROW and len(rows) <= _MOST_NAMED_ROWS:
+        names = alt.Chart().mark_text(align="left", dx=7, fontSize=10, color=INK, limit=55)
+        layers.append(names.encode(x=x, y=y, text="name:N"))
+        places["name"] = places["module"].str.split(".").str[-1]
     table = nodes.merge(places)
     height = 280 if column else int(min(max(26 * (places["level"].max() + 1), 120), 420))
     return finish(

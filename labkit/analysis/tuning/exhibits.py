@@ -24,9 +24,15 @@ from labkit.units import format_quantity
 
 _ROLES = {"default": PALETTE[1], "best of the search": PALETTE[0], "other": "#9aa5b1"}
 _HINT = "Times are estimates pooled from a few runs: a hint, and not a result."
+# No total time: the winner's is flattered by having won, and the confirmation gives the true one.
 _STATISTICS = (
-    *("total elapsed", "total cpu", "peak RSS", "longest pause"),
-    *("minor GC elapsed", "major GC elapsed", "minor collections", "major collections", "copied"),
+    "peak RSS",
+    "longest pause",
+    "minor GC elapsed",
+    "major GC elapsed",
+    "minor collections",
+    "major collections",
+    "copied",
 )
 
 

@@ -64,4 +64,6 @@ def _field(name: str, default: object, annotation: Any) -> widgets.ValueWidget:
 
 
 def _hint(meaning: str) -> widgets.HTML:
-    return widgets.HTML(f'<span style="opacity:.65;margin-left:8px">{escape(meaning)}</span>')
+    return widgets.HTML(
+        f'<div style="opacity:.65;margin:5px 8px;line-height:1.4">{escape(meaning)}</div>'
+    )
