@@ -22,6 +22,9 @@ _NOISES = (0.01, 0.02, 0.035, 0.06, 0.09, 0.13, 0.2, 0.4)
 _SCALES = (1, 4)  # for a program on which flags have far more than their usual effect
 _ALIKE_DOUBLINGS = 4
 _BETWEEN_MACHINES = 0.3  # the usual difference in speed within a cluster, as a logarithm
+# A larger nursery saves GC, which is seen at once. It also misses the cache and touches fresh
+# pages, which noise hides, so that much is expected of each doubling until the runs say otherwise.
+_COST_OF_DOUBLING = 0.025
 _SMALLEST_S = 5e-5  # the runtime prints pauses to 0.1 ms
 
 
@@ -115,7 +118,10 @@ def _fit(prior: _Prior, settings: Sequence[Flags], runs: pd.DataFrame, logs: Flo
 
 @dataclass(frozen=True)
 class Estimate:
+    """`parts` are fitted to what is left after the cost expected of each setting's nursery."""
+
     parts: Sequence[_Fit]
+    nursery_bytes: float
 
     @property
     def noise(self) -> float:
@@ -125,17 +131,31 @@ class Estimate:
     def against(self, settings: Sequence[Flags], other: Flags) -> tuple[Floats, Floats]:
         """The logarithm of each setting's ratio to `other`, and its standard deviation."""
         gaps, variances = zip(*(part.against(settings, other) for part in self.parts), strict=True)
-        return np.sum(gaps, axis=0), np.sqrt(np.sum(variances, axis=0))
+        expected = _nursery_costs([other, *settings], self.nursery_bytes)
+        return np.sum(gaps, axis=0) + expected[1:] - expected[0], np.sqrt(np.sum(variances, axis=0))
 
 
-def estimate_of(runs: pd.DataFrame, settings: Sequence[Flags], metric: str) -> Estimate:
-    """`runs` has a row for each of `settings`, and a column per metric."""
+def _nursery_costs(settings: Sequence[Flags], usual_bytes: float) -> Floats:
+    """-H gives the nursery whatever the rest of the heap leaves, so it counts as a large -A."""
+    sizes = [
+        max([0, *(size_bytes(flag[2:]) or 0 for flag in flags if knob_of(flag) in ("A", "H"))])
+        for flags in settings
+    ]
+    return _COST_OF_DOUBLING * np.log2(np.maximum(np.divide(sizes, usual_bytes), 1.0))
+
+
+def estimate_of(
+    runs: pd.DataFrame, settings: Sequence[Flags], metric: str, nursery_bytes: float = math.inf
+) -> Estimate:
+    """`runs` has a row for each of `settings`, and a column per metric. A nursery beyond
+    `nursery_bytes` is expected to slow the program."""
+    expected = _nursery_costs(settings, nursery_bytes)
     whole = np.log(runs[metric].clip(lower=_SMALLEST_S).to_numpy())
     in_gc_s = runs.reindex(columns=["minor GC elapsed", "major GC elapsed"]).sum(
         axis=1, min_count=2
     )
     if in_gc_s.isna().any():  # no statistics, so any flag may change any part
-        return Estimate([_fit(_Prior({}, 0.15, 0.04, 0.05), settings, runs, whole)])
+        return Estimate([_fit(_Prior({}, 0.15, 0.04, 0.05), settings, runs, whole)], math.inf)
     outside = np.log((runs["total elapsed"] - in_gc_s).clip(lower=_SMALLEST_S).to_numpy())
-    parts = ((_OUTSIDE_GC, outside), (_GC_FACTOR, whole - outside))
-    return Estimate([_fit(prior, settings, runs, logs) for prior, logs in parts])
+    parts = ((_OUTSIDE_GC, outside - expected), (_GC_FACTOR, whole - outside))
+    return Estimate([_fit(prior, settings, runs, logs) for prior, logs in parts], nursery_bytes)

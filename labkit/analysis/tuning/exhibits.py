@@ -8,11 +8,11 @@ from labkit.analysis.tuning.outcome import (
     EFFECTS,
     lines_to_paste,
     outcome,
-    program_of,
     search_batches,
     search_standings,
     settings_of,
 )
+from labkit.analysis.tuning.program import program_of
 from labkit.analysis.tuning.settings import GOAL_METRICS, GOAL_NAMES
 from labkit.analysis.tuning.standings import DEFAULT, flags_of
 from labkit.charts.ratios import ratio_chart

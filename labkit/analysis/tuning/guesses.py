@@ -125,7 +125,7 @@ def nursery(now: Position) -> Guesses:
     elif now.goal == "pause":
         sizes = [size // 4, size // 16, 16 * size]
     else:
-        sizes = [4 * size, 16 * size, min(size, _MIB)]
+        sizes = [4 * size, 16 * size, min(size, _MIB), *[size // 2] * (size > 2 * _MIB)]
     may_grow = now.share("minor") + now.share("major") >= _NEGLIGIBLE or now.goal == "pause"
     most = size + max(now.room_bytes, 0) / now.capabilities if may_grow else size
     sizes = [min(each, _LARGEST_NURSERY_BYTES) for each in sizes]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from labkit.analysis.tuning.program import Program
+from labkit.analysis.tuning.program import program_of
 from labkit.analysis.tuning.settings import GOAL_METRICS, GOAL_NAMES, TuneSettings
 from labkit.analysis.tuning.standings import DEFAULT, Standings, flags_of, standings
 from labkit.analysis.tuning.target import with_flags
@@ -35,10 +35,6 @@ class Outcome:
 
 def settings_of(run: Run) -> TuneSettings:
     return TuneSettings.model_validate(run.manifest.parameters)
-
-
-def program_of(run: Run) -> Program:
-    return Program(**run.manifest.facts["program"])
 
 
 def search_batches(run: Run) -> list[str]:

@@ -11,6 +11,7 @@ from labkit.errors import InputError
 from labkit.haskell.rts_flags import rts_words
 from labkit.measure.experiment import Bench
 from labkit.measure.process import Launcher, TrialError
+from labkit.measure.run import Run
 
 _PAIR = re.compile(r'\("([^"\n]{1,80})", "([^\n]*)"\)')
 _ANSWER_LIMIT_S = 20
@@ -43,6 +44,10 @@ class Program:
 
     def knows(self, flag: str) -> bool:
         return all(self.version_numbers >= _SINCE[name] for name in _SINCE if flag.startswith(name))
+
+
+def program_of(run: Run) -> Program:
+    return Program(**run.manifest.facts["program"])
 
 
 def identify(target: Target) -> Program:

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from labkit.analysis.tuning.estimate import Estimate, estimate_of
-from labkit.haskell.rts_flags import Flags
+from labkit.analysis.tuning.program import program_of
+from labkit.haskell.rts_flags import Flags, nursery_bytes
 from labkit.measure.run import Run
 
 DEFAULT = "default"
@@ -63,7 +64,9 @@ def standings(run: Run, batches: Sequence[str], metric: str, cap_bytes: float | 
     keys = [key for key in ("benchmark", "round", "variant", "machine") if key in results]
     runs = results.pivot(index=keys, columns="metric", values="value")
     runs = runs.dropna(subset=metric).reset_index()
-    estimate = estimate_of(runs, list(map(flags_of, runs["variant"])), metric)
+    program = program_of(run)
+    usual_bytes = nursery_bytes(program.default_flags, program.version_numbers)
+    estimate = estimate_of(runs, list(map(flags_of, runs["variant"])), metric, usual_bytes)
 
     table = runs.groupby("variant").agg(runs=(metric, "size"), peak_rss_bytes=("peak RSS", "max"))
     settings = list(map(flags_of, table.index))

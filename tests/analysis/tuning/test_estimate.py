@@ -29,3 +29,15 @@ def test_a_slow_machine_is_not_held_against_the_flags_that_it_ran():
     runs = pd.DataFrame(columns | {"total elapsed": elapsed_s})
     gaps, _ = estimate_of(runs, settings, "total elapsed").against([("-A1m",), ("-N2",)], ())
     assert np.exp(gaps) == pytest.approx([1, 0.8], abs=0.03)
+
+
+@pytest.mark.parametrize(("repeats", "noise", "wins"), [(1, 0.15, False), (12, 0.01, True)])
+def test_a_large_nursery_has_to_show_that_it_does_not_slow_the_program(repeats, noise, wins):
+    """-H128m truly saves 4%, all of it in GC."""
+    settings = [(), (), ("-H128m",), ("-H128m",)] * repeats
+    slowness = np.exp(noise * np.array([1, -1, 1, -1] * repeats))
+    in_gc_s = np.array([0.5, 0.5, 0.44, 0.44] * repeats) * slowness
+    columns = {"total elapsed": slowness + in_gc_s, "minor GC elapsed": in_gc_s}
+    runs = pd.DataFrame(columns | {"major GC elapsed": 0, "round": 1, "benchmark": "a"})
+    (gap,), _ = estimate_of(runs, settings, "total elapsed", 2**22).against([("-H128m",)], ())
+    assert (gap < 0) == wins

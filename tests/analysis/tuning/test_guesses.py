@@ -27,7 +27,7 @@ def guessed(now):
 
 
 def test_a_program_that_hardly_collects_is_tried_only_with_cores_and_cache():
-    assert guessed(position(minor=0.001, major=0)) == {"-N8", "-N8 -qg", "-A1m"}
+    assert guessed(position(minor=0.001, major=0)) == {"-N8", "-N8 -qg", "-A1m", "-A2m"}
 
 
 def test_every_kind_of_flag_is_reached_where_it_can_matter():
