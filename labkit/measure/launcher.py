@@ -94,8 +94,9 @@ def run(
     try:
         with Child.spawning:
             started = time.perf_counter()
+            # Not setsid, which conda's Python lacks. This session has no terminal anyway.
             Child.pid = os.posix_spawn(
-                program, argv, env, file_actions=actions, setsid=True, setsigdef=ignored_by_python
+                program, argv, env, file_actions=actions, setpgroup=0, setsigdef=ignored_by_python
             )
         _signal.setitimer(_signal.ITIMER_REAL, limit_s)
         _, status, usage = os.wait4(Child.pid, 0)

@@ -43,6 +43,13 @@ def test_arguments_environment_and_folder_arrive_whole(launcher, tmp_path):
     assert (tmp_path / "out").read_text() == f"a b; $HOME|é|-x=1|{tmp_path}|"
 
 
+def test_a_child_leads_a_group_and_needs_no_session_of_its_own(launcher, tmp_path):
+    """A Python built for an old glibc, as conda's is, cannot spawn into a new session."""
+    code = "import os; print(os.getpgrp() == os.getpid(), os.getsid(0) == os.getppid())"
+    launcher.run(python(code), stdout=tmp_path / "out")
+    assert (tmp_path / "out").read_text() == "True True\n"
+
+
 def test_a_command_line_larger_than_a_pipe_arrives_whole(launcher, tmp_path):
     launcher.run(["printf", "%s", *["x" * 1000] * 300], stdout=tmp_path / "out")
     assert (tmp_path / "out").stat().st_size == 300_000
