@@ -93,6 +93,10 @@ def finish(
     own_y_scales: bool = False,
 ) -> Chart:
     """Stack `layers` over `table`, in a panel for each value of `row` and `column`, themed."""
+    if table.empty:  # Vega would give it an infinite size
+        layers = [alt.Chart().mark_text(color=INK).encode(text="note:N")]
+        table, height = pd.DataFrame({"note": ["No trial gave these figures."]}), 30
+        row = column = None
     chart: Any = alt.layer(*layers, data=table).properties(width=width, height=height)
     facets: dict[str, Any] = {}
     if row:

@@ -61,16 +61,18 @@ def _headlines(study: Study[Any], run: Run) -> Sequence[Claim]:
     return (study.headlines or study.claims)(run)
 
 
-def verdicts(study: Study[Any], run: Run) -> Table:
+def verdicts(study: Study[Any], run: Run) -> Table | Prose:
     """The verdicts on the study's main claims."""
     return _verdicts(_headlines(study, run), run)
 
 
-def all_verdicts(study: Study[Any], run: Run) -> Table:
+def all_verdicts(study: Study[Any], run: Run) -> Table | Prose:
     return _verdicts(study.claims(run), run)
 
 
-def _verdicts(claims: Sequence[Claim], run: Run) -> Table:
+def _verdicts(claims: Sequence[Claim], run: Run) -> Table | Prose:
+    if not claims:
+        return Prose([])
     rows = [
         (
             claim.statement,
@@ -92,13 +94,15 @@ def _verdicts(claims: Sequence[Claim], run: Run) -> Table:
     return Table(table.drop(columns=blank), notes=notes)
 
 
-def verdicts_chart(study: Study[Any], run: Run) -> Chart:
+def verdicts_chart(study: Study[Any], run: Run) -> Chart | Prose:
     """Each claim's published ratio beside its measured one."""
     rows = []
     for claim in _headlines(study, run):
         if found := claim.measured:
             rows.append((claim.statement, run.origin, found.ratio, found.low, found.high))
             rows.append((claim.statement, "published", claim.published, math.nan, math.nan))
+    if not rows:
+        return Prose([])
     return ratio_chart(
         pd.DataFrame(rows, columns=["claim", "source", "ratio", "low", "high"]),
         label="claim",

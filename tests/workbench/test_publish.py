@@ -4,13 +4,16 @@ import shlex
 import shutil
 from pathlib import Path
 
+import nbformat
 import pytest
 from bs4 import BeautifulSoup
 
 import labkit
 from labkit import InputError, Run
+from labkit.charts.theme import VEGA_LITE_MIME
 from labkit.files import bundled
 from labkit.workbench.all_runs import recorded_folders
+from labkit.workbench.site.exports import export
 
 NAME = "=<b>|x*"
 
@@ -87,6 +90,22 @@ def test_a_recorded_run_is_published_with_no_compiler(tmp_path, monkeypatch):
     assert "our ratio is of" in front  # it is not of what the published one is of
     assert "Recorded on" in (tmp_path / "site/rustc/report.html").read_text()
     require_whole_links(tmp_path / "site")
+
+
+def test_a_run_with_nothing_to_draw_is_published(tmp_path):
+    run = labkit.compare(["false", "false"], report=False).attrs["folder"]
+    labkit.publish(run, out=tmp_path / "site")
+    for number in (1, 2):
+        svg = (tmp_path / f"site/compare/charts/chart-{number}.svg").read_text()
+        assert "No trial gave these figures" in svg
+
+
+def test_a_chart_that_cannot_be_converted_costs_only_its_own_files(tmp_path, capsys):
+    output = nbformat.v4.new_output("display_data", {VEGA_LITE_MIME: {"mark": "no such mark"}})
+    document = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(outputs=[output])])
+    export(document, tmp_path)
+    assert document.cells[0].outputs == [output]
+    assert "A chart has no SVG or PNG" in capsys.readouterr().err
 
 
 def test_what_cannot_be_published_is_refused(own_runs, tmp_path):

@@ -1,6 +1,7 @@
 """A report's charts as SVG and PNG, and its tables as CSV and Markdown."""
 
 import re
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -35,9 +36,14 @@ def _tables(html: str) -> Iterator[pd.DataFrame]:
 
 def _files(data: dict[str, Any]) -> Iterator[tuple[str, dict[str, bytes]]]:
     if spec := data.get(VEGA_LITE_MIME):
-        # No address is allowed, so a chart in someone's notebook cannot fetch anything.
-        svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
-        yield "chart", {"svg": svg.encode(), "png": vl_convert.svg_to_png(svg, scale=_PNG_SCALE)}
+        try:
+            # No address is allowed, so a chart in someone's notebook cannot fetch anything.
+            svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
+            png = vl_convert.svg_to_png(svg, scale=_PNG_SCALE)
+        except (ValueError, RuntimeError) as error:
+            print(f"A chart has no SVG or PNG: {str(error).splitlines()[0]}", file=sys.stderr)
+        else:
+            yield "chart", {"svg": svg.encode(), "png": png}
     for table in _tables(data.get("text/html", "")):
         yield "table", {"csv": csv_text(table).encode(), "md": markdown(table).encode()}
 
