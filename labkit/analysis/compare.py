@@ -80,6 +80,13 @@ def _measure(words: list[str], same_output: bool, bench: Bench) -> Observation:
     return Observation(process_values(usage), answer)
 
 
+def true_comparisons(run: Run) -> pd.DataFrame:
+    """A child smaller than its launcher is reported at the launcher's size, so has no ratio."""
+    table, sizes = run.comparisons, run.results["value"][run.results["metric"] == "peak RSS"]
+    is_too_small = (sizes <= run.manifest.facts.get("rss_floor_bytes", 0)).any()
+    return table[table["metric"] != "peak RSS"] if is_too_small else table
+
+
 def summary(run: Run) -> pd.DataFrame:
     """A row per command: medians, and its elapsed time over the first command's."""
     failed = set(run.failures["variant"])

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from labkit.analysis.compare import true_comparisons
 from labkit.charts.ratios import ratio_chart
 from labkit.charts.text import Prose, Table
 from labkit.charts.theme import Chart
@@ -135,11 +136,8 @@ def medians(run: Run, benchmark: str, metric: str) -> Table:
 
 def ratios_chart(run: Run) -> Chart:
     """Every variant over its baseline, metric by metric."""
-    table, sizes = run.comparisons, run.results["value"][run.results["metric"] == "peak RSS"]
-    # A child smaller than its launcher is reported at the launcher's size, so has no true ratio.
-    is_too_small = (sizes <= run.manifest.facts.get("rss_floor_bytes", 0)).any()
     return ratio_chart(
-        table[table["metric"] != "peak RSS"] if is_too_small else table,
+        true_comparisons(run),
         label="variant",
         color="metric",
         title=f"Each variant against the first ({run.origin})",

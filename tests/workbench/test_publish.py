@@ -14,6 +14,7 @@ from labkit.charts.theme import VEGA_LITE_MIME
 from labkit.files import bundled
 from labkit.workbench.all_runs import recorded_folders
 from labkit.workbench.site.exports import export
+from labkit.workbench.site.front_page import sections
 
 NAME = "=<b>|x*"
 
@@ -68,6 +69,18 @@ def test_runs_of_one_study_stand_side_by_side_and_names_stay_text(own_runs, tmp_
     command = shlex.split(front.select("code")[0].get_text())
     assert command[:3] == ["labkit", "run", f"{folder.name}/notebook.ipynb"]
     assert {"rounds", "file"} <= set(command)
+
+
+def test_runs_on_other_numbers_of_cores_share_their_rows(tmp_path):
+    two = Path(__file__).parents[1] / "runs/format-1"
+    three = shutil.copytree(two, tmp_path / "three")
+    for path in (three / "manifest.json", three / "trials.jsonl"):
+        text = path.read_text().replace('"usable_cores": 2', '"usable_cores": 3')
+        path.write_text(text.replace("-N2", "-N3"))
+    (section,) = sections([Run(two), Run(three)], {"parallel_gc": ""})
+    first = BeautifulSoup(section["parts"][0], "html.parser").select_one("tbody tr")
+    assert "all its cores" in first.get_text()
+    assert len(first.select("span.verdict")) == 2
 
 
 def test_tables_export_as_text_and_no_home_is_revealed(tmp_path, contents):

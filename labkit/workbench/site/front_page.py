@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
+from labkit.analysis.compare import true_comparisons
 from labkit.charts.text import Prose, Table
 from labkit.errors import InputError
 from labkit.measure.claims import claims_table, tally
@@ -37,9 +38,9 @@ def _section(title: str, notebook: Notebook | None, runs: Sequence[Run]) -> dict
     runs = sorted(runs, key=lambda run: run.manifest.started)
     study = notebook.study if notebook else None
     shown: list[Table | Prose] = []
-    if study and len(runs) == 1:
-        shown.append(show.answer(study, runs[0]))
     table = _side_by_side(notebook, runs)
+    if study and (len(runs) == 1 or table.empty):
+        shown += [show.answer(study, run) for run in runs]
     if study and len(runs) == 1 and study.claims(runs[0]):
         shown.append(show.verdicts(study, runs[0]))
     elif len(table):
@@ -76,25 +77,35 @@ def _ratios(notebook: Notebook | None, run: Run) -> pd.DataFrame:
         with suppress(InputError):
             table = run.claims
     if table.empty and not any(plan.may_fail for plan in run.manifest.benchmarks):
-        found = run.comparisons
+        found = true_comparisons(run)
         claims = found["variant"] + " over " + found["baseline"] + ": " + found["metric"]
         table = found.assign(claim=claims, published=float("nan"), measured=found["ratio"])
         table = table.assign(verdict=found["change"])
     return table
 
 
+def _own_words(runs: Sequence[Run]) -> list[dict[str, str]]:
+    """For each run, the words of its claims that would keep them from the other runs' rows."""
+    ghcs = [[name for name in run.manifest.toolchains if name.startswith("GHC")] for run in runs]
+    cores = [run.manifest.machine.usable_cores for run in runs]
+    differ_in_ghc = {len(each) for each in ghcs} == {1} and len(set(map(tuple, ghcs))) > 1
+    return [
+        ({names[0]: "its GHC"} if differ_in_ghc else {})
+        | ({f", -N{count})": ", all its cores)"} if len(set(cores)) > 1 else {})
+        for names, count in zip(ghcs, cores, strict=True)
+    ]
+
+
 def _side_by_side(notebook: Notebook | None, runs: Sequence[Run]) -> pd.DataFrame:
     rows: dict[str, dict[str, str]] = {}
-    compilers = [
-        [name for name in run.manifest.toolchains if name.startswith("GHC")] for run in runs
-    ]
-    differ_in_ghc = {len(each) for each in compilers} == {1} and len(set(map(tuple, compilers))) > 1
-    for number, (run, ghcs) in enumerate(zip(runs, compilers, strict=True), start=1):
+    for number, (run, own) in enumerate(zip(runs, _own_words(runs), strict=True), start=1):
         ratio, verdict = ("recorded ratio (95% interval)", "verdict")
         if len(runs) > 1:
             ratio, verdict = f"run {number}: ratio", f"run {number}: verdict"
         for found in _ratios(notebook, run).to_dict("records"):
-            claim = found["claim"].replace(ghcs[0], "its GHC") if differ_in_ghc else found["claim"]
+            claim = found["claim"]
+            for words, general in own.items():
+                claim = claim.replace(words, general)
             published = format_number(found["published"])
             row = rows.setdefault(claim, {"claim": claim, "published ratio": published})
             row[ratio] = format_ratio(found["measured"], found["low"], found["high"])
