@@ -61,6 +61,18 @@ def heap_chart(
     if rules is not None:
         layers.append(base.mark_rule(strokeDash=[5, 4]).transform_filter("datum.rule"))
     width = 360 if column else 720
+    notes = [subtitle, *_disturbance_notes(log, keys)]
     return finish(
-        layers, table, title=title, subtitle=[subtitle], width=width, height=230, column=column
+        layers, table, title=title, subtitle=notes, width=width, height=230, column=column
     )
+
+
+def _disturbance_notes(log: pd.DataFrame, keys: list[str]) -> list[str]:
+    """A line is one trial, so a busy spell would pass for an effect of its variant."""
+    if "disturbed" not in log:
+        return []
+    lines = log.loc[log["disturbed"], keys].drop_duplicates().itertuples(index=False)
+    return [
+        f"Other work on the machine or its host may have stretched {' on '.join(line)}."
+        for line in lines
+    ]

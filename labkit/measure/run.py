@@ -107,9 +107,7 @@ class Run:
         """
         exact = {name for name, metric in self.manifest.metrics.items() if metric.exact}
         timed = [each for each in self._trials if not each.values or each.values.keys() - exact]
-        took_s = sum(trial.took_s for trial in timed)
-        others_s = sum(trial.other_cpu_s for trial in timed)
-        return max(others_s / took_s, 0) if took_s >= _SHORTEST_LOAD_SAMPLE_S else math.nan
+        return _background_cores(timed)
 
     @property
     def load_warning(self) -> str:
@@ -196,10 +194,16 @@ class Run:
         return self._with_factors(pd.DataFrame(rows, columns=columns))
 
     def series(self, kind: str) -> pd.DataFrame:
-        """The good trials' series of one kind, such as "heap", each with its trial's keys."""
+        """The good trials' series of one kind, such as "heap", each with its trial's keys.
+
+        `disturbed` is true where other work kept the machine busy during that trial.
+        """
         tables = [
             pd.read_csv(self.series_file(trial.series[kind])).assign(
-                benchmark=trial.benchmark, variant=trial.variant, round=trial.round
+                benchmark=trial.benchmark,
+                variant=trial.variant,
+                round=trial.round,
+                disturbed=_background_cores([trial]) > BUSY_CORES,
             )
             for trial in self._good
             if kind in trial.series
@@ -259,3 +263,9 @@ class Run:
             for metric, value in trial.values.items():
                 values.setdefault((*trial.key[:2], metric), {})[trial.round] = value
         return values
+
+
+def _background_cores(trials: list[Trial]) -> float:
+    took_s = sum(trial.took_s for trial in trials)
+    others_s = sum(trial.other_cpu_s for trial in trials)
+    return max(others_s / took_s, 0) if took_s >= _SHORTEST_LOAD_SAMPLE_S else math.nan

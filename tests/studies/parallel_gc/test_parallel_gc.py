@@ -112,3 +112,18 @@ def test_one_core_tests_nothing_and_oversubscription_is_marked(monkeypatch):
     )
     assert caveats["-N4"] == "-N4 oversubscribes 1 usable core"
     assert caveats["-N1 -qg"] == ""
+
+
+def test_heap_chart_names_the_line_that_other_work_stretched(run, tmp_path):
+    run.copy_to(tmp_path)
+    log = tmp_path / "trials.jsonl"
+    trials = [
+        trial | {"took_s": 100, "other_cpu_s": 5}
+        for trial in map(json.loads, log.read_text("utf-8").splitlines())
+    ]
+    busy = next(trial for trial in trials if trial.get("series"))
+    busy["other_cpu_s"] = 80
+    log.write_text("".join(f"{json.dumps(trial)}\n" for trial in trials), "utf-8")
+    compiler = run.plans[busy["benchmark"]].factors["compiler"]
+    _, *notes = parallel_gc.heap_graph(Run(tmp_path)).to_dict()["title"]["subtitle"]
+    assert [note.split("stretched ")[1] for note in notes] == [f"{busy['variant']} on {compiler}."]
