@@ -2,6 +2,7 @@
 
 import marshal
 import os
+import select
 import shutil
 import signal
 import subprocess
@@ -86,7 +87,8 @@ class Launcher:
         assert self._process.stdout
         try:
             os.write(self._process.stdin.fileno(), marshal.dumps(request))
-            reply = marshal.load(self._process.stdout)
+            # One atomic write. Python 3.11.2's marshal.load would turn a Ctrl-C into an EOFError.
+            reply = marshal.loads(os.read(self._process.stdout.fileno(), select.PIPE_BUF))
         except (EOFError, BrokenPipeError):
             raise MeasurementError("The launcher was killed. Repeat the command.") from None
         if isinstance(reply, str):
