@@ -1,6 +1,7 @@
 """Build a copy, edit it and build again; then do the same under each possible remedy."""
 
 import re
+import shlex
 import shutil
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -102,7 +103,7 @@ def _first_build(copy: WorkingCopy, bench: Bench) -> Observation:
         build = copy.built(bench)
         imports = read_imports(copy, build, bench)
     except TrialError as error:
-        cabal = copy.project.commands[0][0]
+        cabal = shlex.quote([*copy.project.cabal, "cabal"][0])
         hint = f"\nTo fetch packages, first run: {cabal} update" * (
             "unknown package" in error.stderr
         )

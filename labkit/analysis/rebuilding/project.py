@@ -23,12 +23,16 @@ OLDEST_GHC = (8, 10)
 CABAL = "cabal-3.14.2.0"
 MOST_MODULES = 20_000
 
+_CALLS_CABAL = re.compile(r"(?<![\w./-])cabal\s")
 _WITH_COMPILER = re.compile(rb"^with-compiler: *(\S+)", re.M)
 
 
 @dataclass(frozen=True)
 class Project:
-    """`commands` run in a copy of `folder`, and find `ghc` on the PATH."""
+    """`commands` run in a copy of `folder`, and find `ghc` on the PATH.
+
+    `cabal` is how to call Cabal, and empty for a build that does not use it.
+    """
 
     folder: Path
     files: Sequence[str]
@@ -36,6 +40,7 @@ class Project:
     commands: Sequence[Sequence[str]]
     ghc: Ghc
     ghc_options: Sequence[str]
+    cabal: Sequence[str]
 
 
 def open_project(folder: Path, settings: RebuildsSettings) -> Project:
@@ -47,12 +52,15 @@ def open_project(folder: Path, settings: RebuildsSettings) -> Project:
         options = shlex.split(settings.ghc_options or "")
     except ValueError as error:
         raise InputError(f"Cannot split the GHC options: {str(error).lower()}.") from None
+    cabal: list[str] = []
     if settings.build:
+        cabal = _cabal() if _CALLS_CABAL.search(settings.build) else []
         # A path to the project in the command has to mean the copy.
         own_path = rf"{re.escape(str(folder))}(?![\w.-])"
         commands = [["sh", "-c", re.sub(own_path, ".", settings.build)]]
     elif any(name == "cabal.project" or re.fullmatch(r"[^/]+\.cabal", name) for name in files):
-        commands = [[*_cabal(), "v2-build", "all", "-j1", "--with-compiler=ghc"]]
+        cabal = _cabal()
+        commands = [[*cabal, "v2-build", "all", "-j1", "--with-compiler=ghc"]]
     elif "package.yaml" in files:
         raise InputError(
             f"{folder} has a package.yaml but no .cabal file. Run hpack, or give "
@@ -62,7 +70,7 @@ def open_project(folder: Path, settings: RebuildsSettings) -> Project:
         commands = _make_commands(folder, files, sources)
     listing = repr([(name, file_sha256(folder / name)) for name in files])
     digest = hashlib.sha256(listing.encode()).hexdigest()
-    return Project(folder, files, digest, commands, _compiler(folder, settings), options)
+    return Project(folder, files, digest, commands, _compiler(folder, settings), options, cabal)
 
 
 def _cabal() -> list[str]:

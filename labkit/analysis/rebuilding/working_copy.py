@@ -137,18 +137,17 @@ class WorkingCopy:
         real, version = self.ghc.executable, self.ghc.version
         fields = {"ghc": str(real), "copy": str(self.folder), "notes": str(notes)}
         setup.write_text(json.dumps(fields | {"flags": self.flags}))
-        call = shlex.join([sys.executable, "-I", "-S", shim.__file__, str(setup)])
         for name in ("ghc", f"ghc-{version}"):
-            (tools / name).write_text(f'#!/bin/sh\nexec {call} "$@"\n')
-            (tools / name).chmod(0o755)
+            _write_wrapper(tools / name, [sys.executable, "-I", "-S", shim.__file__, str(setup)])
+        if self.project.cabal and not shutil.which("cabal"):
+            _write_wrapper(tools / "cabal", self.project.cabal)
         for tool in ("ghc-pkg", "hsc2hs", "haddock", "runghc"):
             names = (f"{tool}-{version}", f"{tool}-ghc-{version}", tool)
             places = (
                 home / name for name in names for home in (real.parent, real.resolve().parent)
             )
             if found := next((place for place in places if place.exists()), None):
-                (tools / tool).write_text(f'#!/bin/sh\nexec {shlex.quote(str(found))} "$@"\n')
-                (tools / tool).chmod(0o755)
+                _write_wrapper(tools / tool, [str(found)])
 
     def _make(self, note: Path) -> Make:
         """A module's time runs from its line to the next line about anything else."""
@@ -172,3 +171,8 @@ class WorkingCopy:
             if found and found.is_compiled
         ]
         return Make(folder, record["words"], pd.DataFrame(rows, columns=_COMPILED))
+
+
+def _write_wrapper(path: Path, call: Sequence[str]) -> None:
+    path.write_text(f'#!/bin/sh\nexec {shlex.join(call)} "$@"\n')
+    path.chmod(0o755)

@@ -134,6 +134,18 @@ def test_a_build_command_uses_the_users_own_ghc(project, monkeypatch, contents):
         rebuilds(project, build="true")
 
 
+def test_a_build_command_gets_our_cabal_when_the_user_has_none(project, monkeypatch):
+    monkeypatch.setenv("CABAL_DIR", str(project.parent / "cabal"))
+    monkeypatch.setenv("PATH", "/usr/bin:/bin")
+    (project / "toy.cabal").write_text(CABAL_FILE)
+    table, _ = rebuilds(project, build="cabal build lib:toy -O0", edits=["lib/Helper.hs"])
+    assert reasons(table, "lib/Helper.hs")["Helper"] == "Source file changed"
+
+    (project / "toy.cabal").write_text(CABAL_FILE.replace("template-haskell", "no-such-package"))
+    with pytest.raises(MeasurementError, match=r"first run: .*/cabal'? update"):
+        rebuilds(project, build="cabal build all")
+
+
 def test_a_module_that_is_rebuilt_anyway_is_not_blamed_on_the_edit(project):
     table, run = rebuilds(project, edits=["lib/Helper.hs"], ghc_options="-fforce-recomp")
     assert table["chain"].tolist() == table["module"].tolist()
