@@ -10,8 +10,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from labkit.errors import InputError, explained_os_errors
 from labkit.measure.attempt import Step, attempt, machine_to_ourselves, warm_up_for
 from labkit.measure.experiment import Benchmark, Experiment
@@ -54,11 +52,24 @@ _prepared: dict[str, _Prepared] = {}
 
 
 @contextmanager
+def _machine_lock() -> Iterator[None]:
+    """Workers on one machine may have several threads, users and caches. They lock /tmp itself,
+    since a file in it would belong to whichever user came first."""
+    import fcntl  # not on Windows, where labkit still reads and draws
+
+    shared = os.open("/tmp", os.O_RDONLY)
+    try:
+        fcntl.flock(shared, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(shared)
+
+
+@contextmanager
 def _alone(job: Job) -> Iterator[_Prepared]:
-    """Installing and building disturb a measurement too. Workers on one machine may have several
-    threads, users and caches, so this lock is in a place that they all share."""
+    """Installing and building disturb a measurement too."""
     folder = chdir(job.folder) if os.path.isdir(job.folder) else nullcontext()
-    with explained_os_errors(), FileLock("/tmp/labkit-cluster.lock", mode=0o666), folder:
+    with explained_os_errors(), _machine_lock(), folder:
         if job.token not in _prepared:
             experiment = job.experiment(job.settings)
             _prepared.clear()

@@ -1,5 +1,6 @@
 """Runs on a real Dask cluster on loopback."""
 
+import fcntl
 import json
 import os
 import shlex
@@ -56,6 +57,22 @@ def test_a_lost_workers_round_is_run_again_and_counted_once(scheduler, tmp_path,
     )
     with pytest.raises(InputError, match="measured on a cluster"):
         labkit.compare(commands, **options)
+
+
+def test_workers_wait_on_a_lock_that_any_user_can_take(scheduler, tmp_path):
+    command = shlex.join(["touch", str(tmp_path / "ran")])
+    options = {"scheduler": scheduler, "rounds": 1, "out": tmp_path / "run", "report": False}
+    client = threading.Thread(target=labkit.compare, args=([command, "true"],), kwargs=options)
+    shared = os.open("/tmp", os.O_RDONLY)
+    try:
+        fcntl.flock(shared, fcntl.LOCK_EX)
+        client.start()
+        client.join(5)
+        assert not (tmp_path / "ran").exists()
+    finally:
+        os.close(shared)
+    client.join()
+    assert (tmp_path / "ran").exists()
 
 
 def test_the_client_of_a_study_needs_no_toolchain(scheduler, tmp_path, monkeypatch):
