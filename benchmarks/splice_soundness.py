@@ -2,7 +2,7 @@
 
 splice_soundness.py cases [NAME]...   each edit of each case in splice_edits/cases.txt
 splice_soundness.py random [EDITS]    seeded random edits, shared among the supported compilers
-splice_soundness.py mutants           take out one rule at a time: the check must then fail
+splice_soundness.py mutants [CASE]... take out one rule at a time: the check must then fail
 """
 
 import math
@@ -82,7 +82,8 @@ def main(part: str = "", *arguments: str) -> None:
             edits = math.ceil(int(arguments[0] if arguments else EDITS) / len(walks))
             results = list(pool.map(check_walk, [(*each, edits) for each in walks]))
         elif part == "mutants":
-            results = list(pool.map(check_mutant, MUTANTS))
+            chosen = [each for each in MUTANTS if each.case in (arguments or CASES)]
+            results = list(pool.map(check_mutant, chosen))
         else:
             sys.exit(__doc__)
     total = sum(results, Counter[str]())

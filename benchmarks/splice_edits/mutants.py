@@ -31,9 +31,7 @@ MUTANTS = [
     Mutant("mentions are followed", "value", _HASH, "(Set.insert key)", "id"),
     Mutant("locals count by position", "shadowing", _HASH, " >> write writer position", ""),
     Mutant("a constructor's tag", "constructor-order", _HASH, "(dataConTag made, ", "((), "),
-    Mutant(
-        "tagToEnum#", "tag-to-constructor", _HASH, "mapM_ (constructor writer) constructors", ""
-    ),
+    Mutant("tagToEnum#", "constructor-name", _HASH, "mapM_ (constructor writer) constructors", ""),
     Mutant("strictness", "strictness", _HASH, "(map isBanged (dataConImplBangs made))", "()"),
     Mutant("an instance's methods", "classes", _HASH, " >> expression writer noLocals body", ""),
     Mutant(
