@@ -1,10 +1,10 @@
 """Replay commits with and without the splice plugin, and hold each against a clean build.
 
-    python benchmarks/splice_replay.py DIR A..B -- GHC_ARGUMENT...
+    python benchmarks/splice_replay.py [--ghc VERSION] DIR A..B -- GHC_ARGUMENT...
 
-The arguments name the modules, as for `ghc --make` in DIR. Every build has -O0 and
--fobject-determinism, so the check is that all object files are the same, byte for byte. That flag
-also spares stock GHC some rebuilds.
+The arguments name the modules, as for `ghc --make` in DIR. Every build has -O0. The code that each
+splice gave must be a clean build's. With -fobject-determinism among the arguments, so must every
+object file, byte for byte; that flag also spares stock GHC some rebuilds.
 """
 
 import argparse
@@ -22,7 +22,8 @@ from labkit.haskell.history import resolve_range, write_tree
 from labkit.haskell.splice_plugin.library import plugin_flags
 from labkit.toolchains.ghc import find_ghc, ghc_environment
 
-FLAGS = ["--make", "-O0", "-dynamic", "-no-link", "-fobject-determinism", "-outputdir=out"]
+FLAGS = ["--make", "-O0", "-dynamic", "-no-link", "-outputdir=out"]
+SPLICE_DUMPS = ["-ddump-splices", "-ddump-to-file", "-dsuppress-uniques"]
 
 
 @dataclass(frozen=True)
@@ -39,9 +40,11 @@ def build(argv: list[str], folder: Path) -> Build:
     return Build(done.returncode == 0, done.stdout.count(b"] Compiling "), elapsed_s)
 
 
-def differing_objects(ours: Path, clean: Path) -> list[str]:
+def differing_files(ours: Path, clean: Path, patterns: list[str]) -> list[str]:
     """An incremental build also keeps those of modules that are gone."""
-    names = [path.relative_to(clean) for path in clean.rglob("*.o")]
+    names = [path.relative_to(clean) for pattern in patterns for path in clean.rglob(pattern)]
+    if not any(name.suffix == ".dump-splices" for name in names):
+        sys.exit("No splice ran. Name the modules that have them.")
     return [
         str(name) for name in names if (ours / name).read_bytes() != (clean / name).read_bytes()
     ]
@@ -49,12 +52,14 @@ def differing_objects(ours: Path, clean: Path) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=str(__doc__).splitlines()[0])
+    parser.add_argument("--ghc", default="9.12.1")
     parser.add_argument("project", type=Path)
     parser.add_argument("commits")
     parser.add_argument("arguments", nargs="+")
     given = parser.parse_args()
-    ghc, order = find_ghc("9.12.1"), random.Random(1)
-    stock = [str(ghc.executable), *FLAGS, *given.arguments]
+    ghc, order = find_ghc(given.ghc), random.Random(1)
+    stock = [str(ghc.executable), *FLAGS, *SPLICE_DUMPS, *given.arguments]
+    compared = ["*.dump-splices", "*.o"] if "-fobject-determinism" in stock else ["*.dump-splices"]
     commands = {"stock": stock, "plugin": [*stock, *plugin_flags(ghc)]}
     replayed: list[dict[str, Build]] = []
     previous, checked_sources, stale = "", "", 0
@@ -71,7 +76,7 @@ def main() -> None:
                 clean, checked_sources = build(stock, scratch / "clean"), sources
             wrong = [] if clean.has_built == builds["plugin"].has_built else ["the exit status"]
             if clean.has_built and not wrong:
-                wrong = differing_objects(scratch / "plugin/out", scratch / "clean/out")
+                wrong = differing_files(scratch / "plugin/out", scratch / "clean/out", compared)
             stale += bool(wrong)
             counts = ", ".join(f"{each} {builds[each].modules}" for each in commands)
             state = f"DIFFERS: {', '.join(wrong)}" if wrong else "as a clean build"

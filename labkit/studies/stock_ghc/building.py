@@ -12,15 +12,17 @@ import pandas as pd
 from labkit.editors.engine.cache import digest
 from labkit.files import exclusively, projects_folder
 from labkit.formats.build_log import progress_of
+from labkit.formats.rts_summary import read_summary
 from labkit.haskell.build import run_ghc
 from labkit.haskell.edits import Edit
 from labkit.haskell.generator import GeneratedProject, ProjectShape
 from labkit.measure.experiment import Bench, Observation
-from labkit.measure.metrics import process_values
+from labkit.measure.metrics import PROCESS_METRICS, Metric, process_values
 from labkit.toolchains.ghc import Ghc, ghc_environment
 from labkit.units import counted
 
-REBUILDS, ELAPSED = "GHC rebuilds", "total elapsed"
+REBUILDS, ELAPSED, ALLOCATED = "GHC rebuilds", "total elapsed", "allocated"
+METRICS = PROCESS_METRICS | {REBUILDS: Metric("count", exact=True), ALLOCATED: Metric("bytes")}
 # Splices load dynamic objects. Without -dynamic, GHC would write a static one too.
 OBJECT_CODE = ("-O0", "-dynamic", "-no-link")
 
@@ -32,10 +34,14 @@ class Case:
     edit: Edit
 
 
+def _kept_folder(ghc: Ghc, flags: Sequence[str], project: GeneratedProject) -> Path:
+    key = digest(repr((ghc.build, list(flags), project.digest())).encode())
+    return projects_folder() / f"stock-{key[:16]}"
+
+
 def built_project(ghc: Ghc, flags: Sequence[str], project: GeneratedProject) -> Path:
     """The project after one whole build. An interrupted one goes on from its files."""
-    key = digest(repr((ghc.build, flags, project.digest())).encode())
-    folder = projects_folder() / f"stock-{key[:16]}"
+    folder = _kept_folder(ghc, flags, project)
     folder.mkdir(parents=True, exist_ok=True)
     with exclusively(folder / ".lock", "another labkit to build the project"):
         if not (folder / ".built").exists():
@@ -68,11 +74,31 @@ def rebuild(ghc: Ghc, flags: Sequence[str], case: Case, bench: Bench) -> Observa
 
 def first_check(ghc: Ghc, flags: Sequence[str], shape: ProjectShape, bench: Bench) -> Observation:
     """Check a project of which nothing is built yet, as an editor does when it first opens one."""
-    project = GeneratedProject(shape)
     with tempfile.TemporaryDirectory(prefix="labkit-trial-") as scratch:
-        project.write(Path(scratch))
-        argv: list[str | Path] = [ghc.executable, "--make", *flags, *project.paths]
-        usage = bench.run(
-            argv, stdout=bench.raw / "build.log", env=ghc_environment(), cwd=Path(scratch)
-        )
-    return Observation(process_values(usage))
+        return _build_all(ghc, flags, GeneratedProject(shape), Path(scratch), bench)
+
+
+def clean_build(ghc: Ghc, flags: Sequence[str], shape: ProjectShape, bench: Bench) -> Observation:
+    """What it builds is kept, which spares the edits a first build of their own."""
+    project = GeneratedProject(shape)
+    kept = _kept_folder(ghc, flags, project)
+    kept.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix="trial-", dir=kept.parent) as scratch:
+        folder = Path(scratch, "project")
+        observed = _build_all(ghc, flags, project, folder, bench)
+        (folder / ".built").touch()
+        if not kept.exists():
+            folder.rename(kept)
+    return observed
+
+
+def _build_all(
+    ghc: Ghc, flags: Sequence[str], project: GeneratedProject, folder: Path, bench: Bench
+) -> Observation:
+    project.write(folder)
+    summary = bench.raw / "ghc.rts"
+    argv: list[str | Path] = [ghc.executable, "--make", *flags, *project.paths]
+    argv += ["+RTS", f"-s{summary}", "-RTS"]
+    usage = bench.run(argv, stdout=bench.raw / "build.log", env=ghc_environment(), cwd=folder)
+    allocated = read_summary(summary.read_text("utf-8"))["allocated_bytes"]
+    return Observation(process_values(usage) | {ALLOCATED: allocated})

@@ -16,10 +16,10 @@ from labkit.haskell.heights import deep_middle_and_top
 from labkit.haskell.splice_plugin.library import SOURCES, plugin_flags
 from labkit.haskell.start_up import START_UP_FLAGS
 from labkit.measure.experiment import Bench, Benchmark, Observation, Variant
-from labkit.measure.metrics import PROCESS_METRICS, Metric
 from labkit.measure.plans import Experiment
 from labkit.measure.records import Facts
 from labkit.studies.stock_ghc.building import (
+    METRICS,
     OBJECT_CODE,
     REBUILDS,
     Case,
@@ -126,7 +126,7 @@ def experiment(settings: GeneratedProjectSettings) -> Experiment:
         benchmarks.append(Benchmark(f"check: {kind}", variants, factors, rounds=1, warms_up=False))
     return Experiment(
         benchmarks,
-        PROCESS_METRICS | {REBUILDS: Metric("count", exact=True)},
+        METRICS,
         rounds=settings.rounds or SIZES[settings.scale].rounds,
         warmups=0,  # each trial is a new process, on files that were just copied
         inputs={

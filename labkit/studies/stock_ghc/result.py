@@ -27,6 +27,8 @@ from labkit.units import counted
 
 _DEEP = height_benchmark(HEIGHTS[0])
 _UNUSED = f"edit: {UNUSED_BODY}"
+_UNREACHED = f"edit: {Edit.UNREACHED_BODY}"
+_REACHED = f"edit: {Edit.BODY}"
 
 
 def conclude(run: Run) -> Result:
@@ -45,7 +47,7 @@ def conclude(run: Run) -> Result:
             f"With serialized Core, a fresh start of {NEW} is {speed(start)}, on a generated "
             "project that was built before.",
         ],
-        details=[*_times(run), _on_the_worker(run)],
+        details=[*_times(run), *_on_the_plugin(run), _on_the_worker(run)],
         summary=Summary(
             published="no figure",
             measured=f"at best, {best} on {OLD}",
@@ -90,12 +92,29 @@ def _sooner(run: Run) -> Claim:
     return as_check(direction_claim(statement, "lower", run.compare(_DEEP, NEW, ELAPSED)))
 
 
+def _has_plugin(run: Run) -> bool:
+    return _UNREACHED in run.plans and WITH_PLUGIN in run.plans[_UNREACHED].variants
+
+
+def _on_the_plugin(run: Run) -> list[str]:
+    if not _has_plugin(run):
+        return []
+    unreached, reached = (
+        f"{run.median_text(name, WITH_PLUGIN, REBUILDS)} in place of "
+        f"{run.median_text(name, NEW, REBUILDS)}"
+        for name in (_UNREACHED, _REACHED)
+    )
+    return [
+        f"With labkit's splice plugin, the modules that {NEW} rebuilds are {unreached} after an "
+        f"edit to a body that no splice reaches, and {reached} where splices do reach it."
+    ]
+
+
 def _plugin_checks(run: Run) -> list[Claim]:
-    name = f"edit: {Edit.UNREACHED_BODY}"
-    if name not in run.plans:
+    if not _has_plugin(run):
         return []
     statement = "labkit's plugin spares rebuilds after an edit to a body that no splice reaches"
-    measured = run.compare(name, WITH_PLUGIN, REBUILDS, NEW)
+    measured = run.compare(_UNREACHED, WITH_PLUGIN, REBUILDS, NEW)
     return [as_check(direction_claim(statement, "lower", measured))]
 
 
