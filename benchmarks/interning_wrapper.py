@@ -13,10 +13,7 @@ from labkit.studies.interning.settings import InterningSettings
 from labkit.studies.interning.workload import Workload, build_workloads, values_workload
 from labkit.studies.interning.wrapper import CENSUS, CONTROL, RUNTIME_RANGE, STOCK, Build, Sharing
 from labkit.toolchains.ghc import find_ghcs, ghc_environment
-from labkit.toolchains.install import install
-from labkit.toolchains.pins import load_pin
-
-VALGRIND = "valgrind-3.27.1"
+from labkit.toolchains.native import counting_instructions
 
 
 def execute(workload: Workload, variant: str, scratch: Path, *tool: str | Path) -> None:
@@ -29,9 +26,7 @@ def execute(workload: Workload, variant: str, scratch: Path, *tool: str | Path) 
 
 
 def instructions(workload: Workload, variant: str, scratch: Path) -> int:
-    valgrind = install(load_pin(VALGRIND)) / "bin/valgrind"
-    options = ["--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=counts"]
-    execute(workload, variant, scratch, valgrind, *options)
+    execute(workload, variant, scratch, *counting_instructions(scratch / "counts"))
     (total,) = re.findall(r"^summary: (\d+)", (scratch / "counts").read_text("utf-8"), re.M)
     return int(total)
 

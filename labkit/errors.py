@@ -25,6 +25,12 @@ class MeasurementError(LabkitError):
     """A toolchain, a build or a trial failed."""
 
 
+class LimitError(LabkitError):
+    """All was measured, and a variant is worse than `--fail-over` allows."""
+
+    exit_status = 3
+
+
 @contextmanager
 def explained_os_errors() -> Iterator[None]:
     """Turn a refusal by the operating system into one of labkit's errors."""

@@ -18,13 +18,12 @@ from rattler.package import BuildString
 
 from labkit.files import folder_size_bytes
 from labkit.toolchains.conda import CHANNEL, install_packages
+from labkit.toolchains.native import GCC, VALGRIND
 from labkit.toolchains.pins import LOCKS, Package
 
 SYSROOT = "sysroot_linux-64 ==2.34 h087de78_3"
 HOST = {"__unix": "0", "__linux": "5.14", "__glibc": "2.34"}
 
-# A sysroot in the prefix of ghc-bootstrap makes GHC crash, so its C compiler is a pin of its own.
-GCC = "gcc-13.4.0"
 BOOTSTRAP_BUILDS = {
     "9.2.8": "hbcf9cb5_0",
     "9.6.7": "h68ab1c8_5",
@@ -35,8 +34,9 @@ BOOTSTRAP_BUILDS = {
 }
 RUST_VERSIONS = ("1.38.0", "1.41.0", "1.96.0")
 SPECS_AND_NEEDS: dict[str, tuple[list[str], list[str]]] = {
+    # A sysroot in the prefix of ghc-bootstrap makes GHC crash, so its C compiler is its own pin.
     GCC: (["gcc_impl_linux-64 ==13.4.0 h649a46b_20", SYSROOT], []),
-    "valgrind-3.27.1": (["valgrind ==3.27.1"], []),
+    VALGRIND: (["valgrind ==3.27.1"], []),
     "nodejs-24.16.0": (["nodejs ==24.16.0"], []),
     "nodejs-12.4.0": (["nodejs ==12.4.0"], []),
     "bun-1.3.11": (["bun ==1.3.11"], []),

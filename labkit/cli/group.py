@@ -59,7 +59,8 @@ class _Commands(click.Group):
 LABKIT = _Commands(
     "labkit",
     help="Re-run published compiler performance studies, and measure your own programs.",
-    epilog="Exit status: 0 done, 1 a measurement failed, 2 bad input, 130 interrupted.",
+    epilog="Exit status: 0 done, 1 a measurement failed, 2 bad input, 3 over a --fail-over limit, "
+    "130 interrupted.",
     no_args_is_help=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

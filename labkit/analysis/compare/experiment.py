@@ -8,6 +8,8 @@ from typing import Annotated
 from pydantic import Field
 
 from labkit.analysis.command_lines import digest_of, files_named, input_file, split_command
+from labkit.analysis.compare.limits import limits_of, with_counts
+from labkit.analysis.gate import fail_over_option
 from labkit.files import hide_home
 from labkit.measure.experiment import Bench, Benchmark, Observation, Variant
 from labkit.measure.metrics import PROCESS_METRICS, process_values
@@ -33,6 +35,7 @@ class CompareSettings(ClusterSettings):
     rounds: Rounds = option(10, "how often each command is measured", metavar="N")
     same_output: bool = option(False, "fail a command whose standard output is not the first's")
     stdin: Maybe[Text] = option(None, "a file to give every run as standard input", metavar="FILE")
+    fail_over: Items[Text] = fail_over_option()
 
 
 class CompareFacts(Facts, frozen=True):
@@ -47,9 +50,10 @@ def experiment(settings: CompareSettings) -> Experiment:
             name = f"{name} (#{number})"
         commands[name] = command
     stdin = input_file(settings.stdin) if settings.stdin else None
-    return commands_experiment(
+    plan = commands_experiment(
         commands, settings.rounds, same_output=settings.same_output, stdin=stdin
     )
+    return with_counts(plan, commands, limits_of(settings.fail_over), stdin)
 
 
 def commands_experiment(

@@ -6,6 +6,8 @@ import math
 from dataclasses import dataclass
 
 from labkit.analysis.compare.experiment import BENCHMARK, CompareFacts, CompareSettings
+from labkit.analysis.compare.limits import gate_of, limits_of
+from labkit.analysis.gate import Gate
 from labkit.charts.text import aligned
 from labkit.lazy import pd
 from labkit.measure.results import CommandResult
@@ -53,6 +55,10 @@ class CompareResult(CommandResult):
     timings: list[Timing]
     rss_floor_bytes: int
     origin: str
+    gate: Gate
+
+    def require_success(self) -> None:
+        self.gate.require_within()
 
     def rows(self) -> list[list[str]]:
         """Under `COLUMNS`."""
@@ -76,7 +82,7 @@ class CompareResult(CommandResult):
             notes.append(
                 f"{_AT_MOST} No child is reported smaller than the launcher that starts it."
             )
-        return notes
+        return [*notes, *self.gate.sentences()]
 
     def text(self) -> str:
         return "\n".join([aligned([COLUMNS, *self.rows()]), *self.notes()])
@@ -114,7 +120,9 @@ def conclude(run: Run) -> CompareResult:
         )
         for name, command in zip(names, commands, strict=True)
     ]
+    limits = limits_of(run.manifest.parameters.get("fail_over", []))
     return CompareResult(
+        gate=gate_of(run, BENCHMARK, limits, run.facts(CompareFacts).rss_floor_bytes),
         answer=[_sentence(t.name, names[0], t.comparison) for t in timings if t.comparison],
         timings=timings,
         rss_floor_bytes=run.facts(CompareFacts).rss_floor_bytes,

@@ -6,10 +6,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from labkit.toolchains.install import install
-from labkit.toolchains.pins import load_pin
+from labkit.toolchains.native import gcc_tool
 
-_BINUTILS = "gcc-13.4.0"
 # A census names an info table, and its symbol is at the code that follows it.
 _INFO_TABLE_BYTES = 16
 _FARTHEST_BYTES = 2**20
@@ -43,7 +41,7 @@ class Symbols:
     """Those of a statically linked program. One that was stripped has none."""
 
     def __init__(self, program: Path) -> None:
-        nm = shutil.which("nm") or install(load_pin(_BINUTILS)) / "bin/x86_64-conda-linux-gnu-nm"
+        nm = shutil.which("nm") or gcc_tool("nm")
         listed = subprocess.run([nm, "-n", "--defined-only", program], capture_output=True).stdout
         found = re.findall(rb"^([0-9a-f]+) [Tt] (\w+)$", listed, re.M)
         self._addresses = [int(address, 16) for address, _ in found]

@@ -2,38 +2,28 @@
 
 import hashlib
 import os
-import re
-import shlex
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from labkit.analysis.command_lines import start_of
 from labkit.analysis.profile.settings import ProfileSettings
 from labkit.errors import InputError
 from labkit.files import file_sha256
 from labkit.haskell.build_tools import (
     NEWEST_GHC,
-    WITH_GHC_ON_PATH,
-    build_environment,
-    cabal_call,
     compiler_asked_for,
     split_options,
-    stack_call,
     tool_for,
     usable_ghc,
 )
+from labkit.haskell.executables import Builder, cabal_components
 from labkit.haskell.project_copy import copy_project, project_files
 from labkit.measure.experiment import Bench
-from labkit.measure.process import TrialError
 from labkit.toolchains.ghc import Ghc
 
 EXAMPLE = Path(__file__).with_name("Example.hs")
-
-_EXECUTABLE = re.compile(r"^executable +\"?([\w.-]+)", re.M | re.I)
-_MODULE = re.compile(r"^>? ?module\s+([\w.]+)", re.M)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,8 +80,7 @@ def _project(folder: Path, settings: ProfileSettings, options: list[str]) -> Tar
     by_stack = tools == ["stack"]
     exe = settings.exe or ""
     if not by_stack:  # Stack's are known once it has built them
-        described = (start_of(folder / name) for name in files if name.endswith(".cabal"))
-        exe = _chosen(exe, [name for text in described for name in _EXECUTABLE.findall(text)])
+        exe = _chosen(exe, cabal_components(folder, files, "executable"))
     ghc = usable_ghc(settings.ghc or compiler_asked_for(folder, by_stack=by_stack))
     kind: Literal["cabal", "stack"] = "stack" if by_stack else "cabal"
     return Target(kind=kind, path=folder, ghc=ghc, options=options, exe=exe)
@@ -111,43 +100,19 @@ def build(
     """The program. Only the target's own modules get `flags`."""
     if target.ghc is None:
         return target.path
-    flags = [*target.options, *flags, "-rtsopts"]
-    environment = build_environment(target.ghc, target.ghc.executable.parent)
-    said = scratch / "said"
-
-    def run(argv: Sequence[str | Path], folder: Path) -> str:
-        try:
-            bench.run(argv, stdout=said, env=environment, cwd=folder)
-        except TrialError as error:
-            raise TrialError("it does not build", error.stderr or start_of(said)) from None
-        return start_of(said)
-
+    builder = Builder(
+        ghc=target.ghc,
+        flags=[*target.options, *flags],
+        scratch=scratch,
+        bench=bench,
+        profiled=profiled,
+    )
     if target.kind == "file":
-        program = scratch / target.path.stem
-        module = _MODULE.search(start_of(target.path))
-        argv = [
-            f"./{target.path.name}",
-            "-O",
-            *flags,
-            "-main-is",
-            module[1] if module else "Main",
-        ]
-        argv += ["-outputdir", f"{scratch}/objects", "-o", str(program)]
-        run(
-            [target.ghc.executable, "--make", *argv, *(["-prof"] if profiled else [])],
-            target.path.parent,
-        )
-        return program
+        return builder.with_ghc(target.path.parent, target.path.name)
     copy = scratch / "project"
     copy_project(target.path, copy)
     if target.kind == "cabal":
-        argv = [f"exe:{target.exe}", f"--with-compiler={target.ghc.executable}"]
-        argv += [f"--ghc-option={flag}" for flag in flags]
-        argv += ["--enable-profiling", "--profiling-detail=none"] if profiled else []
-        run([*cabal_call(), "v2-build", *argv], copy)
-        return Path(run([*cabal_call(), "-v0", "list-bin", *argv], copy).strip())
-    argv = [*WITH_GHC_ON_PATH, f"--compiler=ghc-{target.ghc.version}", "build", "--no-strip"]
-    argv += ["--copy-bins", f"--local-bin-path={scratch}/bin", f"--ghc-options={shlex.join(flags)}"]
-    argv += ["--library-profiling", "--executable-profiling"] if profiled else []
-    run([*stack_call(), *argv], copy)
-    return scratch / "bin" / _chosen(target.exe, sorted(p.name for p in scratch.glob("bin/*")))
+        programs = builder.with_cabal(copy, [f"exe:{target.exe}"])
+    else:
+        programs = builder.with_stack(copy)
+    return programs[_chosen(target.exe, list(programs))]

@@ -20,13 +20,11 @@ from labkit.formats.stack_exports import exports
 from labkit.measure.experiment import Bench, Observation
 from labkit.measure.process import TrialError
 from labkit.toolchains.ghc import Ghc
-from labkit.toolchains.install import install
-from labkit.toolchains.pins import load_pin
+from labkit.toolchains.native import counting_instructions
 
 TICKS, INSTRUCTIONS = "ticks", "instructions"
 COLLECTOR = "the garbage collector"
 
-_VALGRIND = "valgrind-3.27.1"
 _IN_COLLECTOR = re.compile(
     r"evacuate|scavenge|copy_tag|eval_thunk_selector|GarbageCollect|todo_block|alloc_for_copy"
     r"|allocGroup|allocLargeChunk|freeGroup|clearNursery|threadPaused|countOccupied"
@@ -98,9 +96,7 @@ def _by_cost_centre(
 def _by_instruction(
     program: Path, target: Target, settings: ProfileSettings, scratch: Path, bench: Bench
 ) -> Observation:
-    valgrind = [f"{install(load_pin(_VALGRIND))}/bin/valgrind", "--command-line-only=yes", "-q"]
-    valgrind += ["--vgdb=no", "--tool=cachegrind", "--cache-sim=no"]
-    valgrind += [f"--cachegrind-out-file={str(scratch).replace('%', '%%')}/profile", str(program)]
+    valgrind = [*counting_instructions(scratch / "profile"), str(program)]
     ending = run_program(valgrind, [], settings, bench)
     counts = read_cachegrind_lines(_written(scratch / "profile", ending).decode(errors="replace"))
     sources, costs = Sources(target), Counter[tuple[str, str]]()

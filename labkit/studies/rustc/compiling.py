@@ -20,11 +20,9 @@ from labkit.measure.process import Usage
 from labkit.studies.rustc import real_crate
 from labkit.studies.rustc.crates import OWN, REAL, TOPICS, Crate
 from labkit.studies.rustc.traces import plain_name, traced
-from labkit.toolchains.install import install
-from labkit.toolchains.pins import load_pin
+from labkit.toolchains.native import gcc_tool, valgrind_call
 from labkit.toolchains.rustc import Rustc
 
-VALGRIND, LINKER = "valgrind-3.27.1", "gcc-13.4.0"
 MACRO_SOURCE = Path(__file__).with_name("tokens.rs")
 METRICS = {
     "instructions": Metric("count", exact=True),
@@ -50,24 +48,20 @@ class Job:
 
 
 def macro_library(rustc: Rustc) -> Path:
-    flags = ["--crate-type=proc-macro", "-O", "-Dwarnings", f"-Clinker={_gcc_tool('gcc')}"]
+    flags = ["--crate-type=proc-macro", "-O", "-Dwarnings", f"-Clinker={gcc_tool('gcc')}"]
     return _library(rustc, MACRO_SOURCE, "libtokens.so", flags)
 
 
 def real_job(rustc: Rustc, crate: Crate) -> Job:
     flags = [*real_crate.FLAGS, "--crate-type=lib", "--crate-name=smallvec", "--emit=metadata"]
-    source = real_crate.root_file(real_crate.SMALLVEC, _gcc_tool("ar"))
+    source = real_crate.root_file(real_crate.SMALLVEC, gcc_tool("ar"))
     smallvec = _library(rustc, source, "libsmallvec.rmeta", flags)
     return Job(
         rustc,
         crate,
         [*real_crate.FLAGS, "--cfg", 'feature="std"', "--extern", f"smallvec={smallvec}"],
-        real_crate.root_file(real_crate.UNICODE_NORMALIZATION, _gcc_tool("ar")),
+        real_crate.root_file(real_crate.UNICODE_NORMALIZATION, gcc_tool("ar")),
     )
-
-
-def _gcc_tool(name: str) -> Path:
-    return install(load_pin(LINKER)) / f"bin/x86_64-conda-linux-gnu-{name}"
 
 
 def _library(rustc: Rustc, source: Path, output: str, flags: Sequence[str]) -> Path:
@@ -150,9 +144,7 @@ def _compiled(
         if job.path is None:
             (scratch / "subject.rs").write_text(job.crate.source, "utf-8")
         if tool:
-            valgrind = str(load_pin(VALGRIND).prefix / "bin/valgrind")
-            profiler = [valgrind, "--command-line-only=yes", "--vgdb=no", "-q", f"--tool={tool}"]
-            profiler += [*options, f"--{tool}-out-file={name.replace('%', '%%')}/profile"]
+            profiler = valgrind_call(tool, scratch / "profile", *options)
         argv = [*profiler, str(job.rustc.executable), str(job.path or "subject.rs"), *_CHECK]
         # The user's flags may name files relative to where they are.
         usage = bench.run(

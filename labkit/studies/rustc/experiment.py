@@ -18,7 +18,7 @@ from labkit.measure.records import Facts
 from labkit.measure.settings import Scale, StudySettings, TimeLimit, time_limit
 from labkit.measure.value_types import Items, Maybe, Selection, Text
 from labkit.studies.rustc import compiling
-from labkit.studies.rustc.compiling import LINKER, MACRO_SOURCE, VALGRIND, Job
+from labkit.studies.rustc.compiling import MACRO_SOURCE, Job
 from labkit.studies.rustc.crates import (
     DOCS,
     EMPTY,
@@ -33,6 +33,7 @@ from labkit.studies.rustc.crates import (
 from labkit.studies.rustc.real_crate import UNICODE_NORMALIZATION
 from labkit.studies.rustc.traces import TRACES
 from labkit.toolchains.install import install_all
+from labkit.toolchains.native import GCC, VALGRIND
 from labkit.toolchains.pins import Pin, load_pin
 from labkit.toolchains.rustc import Rustc, find_rustc, rustc_pins
 
@@ -97,7 +98,7 @@ def benchmark_name(part: str, crate: str) -> str:
 
 
 def pins(settings: RustcSettings) -> list[Pin]:
-    tools = [VALGRIND] if settings.crate else [VALGRIND, LINKER]
+    tools = [VALGRIND] if settings.crate else [VALGRIND, GCC]
     return [*rustc_pins(settings.chosen_compilers), *map(load_pin, tools)]
 
 

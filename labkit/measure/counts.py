@@ -1,0 +1,42 @@
+"""Ratios of counts that barely move, with ranges taken from how far they do move."""
+
+import math
+import statistics
+from collections.abc import Collection
+
+from labkit.measure.stats import FEWEST_ROUNDS, Comparison
+
+# Odd, so that successive rounds also start the stack at different alignments.
+_PADDING_STEP_BYTES = 331
+_PADDINGS = 10
+
+
+def padding(round_: int) -> dict[str, str]:
+    """A variable whose size differs by round: a count may depend on the environment's size."""
+    return {"LABKIT_PADDING": "x" * (_PADDING_STEP_BYTES * (round_ % _PADDINGS))}
+
+
+def spread(values: Collection[float]) -> float:
+    """The largest over the smallest."""
+    if min(values) == max(values):
+        return 1.0
+    return max(values) / min(values) if min(values) > 0 else math.inf
+
+
+def count_ratio(values: Collection[float], baseline: Collection[float]) -> Comparison:
+    """The ratio of medians, give or take the whole spread of both sides.
+
+    Counts jump between a few values, or do not move at all, so Student's t does not suit them.
+    """
+    rounds = min(len(values), len(baseline))
+    if rounds == 0:
+        return Comparison(math.nan, math.nan, math.nan, rounds)
+    ours, theirs = statistics.median(values), statistics.median(baseline)
+    if ours == theirs:
+        ratio = 1.0
+    else:
+        ratio = ours / theirs if theirs else math.inf
+    margin = spread(values) * spread(baseline)
+    if rounds < FEWEST_ROUNDS or math.isinf(margin):
+        return Comparison(ratio, math.nan, math.nan, rounds)
+    return Comparison(ratio, ratio / margin, ratio * margin, rounds)
