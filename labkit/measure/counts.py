@@ -32,10 +32,7 @@ def count_ratio(values: Collection[float], baseline: Collection[float]) -> Compa
     if rounds == 0:
         return Comparison(math.nan, math.nan, math.nan, rounds)
     ours, theirs = statistics.median(values), statistics.median(baseline)
-    if ours == theirs:
-        ratio = 1.0
-    else:
-        ratio = ours / theirs if theirs else math.inf
+    ratio = spread([ours, theirs]) if theirs == 0 else ours / theirs
     margin = spread(values) * spread(baseline)
     if rounds < FEWEST_ROUNDS or math.isinf(margin):
         return Comparison(ratio, math.nan, math.nan, rounds)
