@@ -51,6 +51,7 @@ def check_walk(task: tuple[str, str, int]) -> Counter[str]:
             walk(project, plugin_flags(project.ghc), CASES[name], steps, counts)
         except AssertionError as error:
             counts += failed(f"GHC {version}, {name}: {error}")
+    print(f"GHC {version}, {name}: {counts['edits checked']} edits", file=sys.stderr)
     return counts
 
 

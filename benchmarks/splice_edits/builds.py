@@ -5,7 +5,7 @@ import shutil
 import signal
 import subprocess
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from labkit.toolchains.ghc import Ghc, ghc_environment
@@ -42,6 +42,8 @@ class Project:
         self.notes = ""
         # GHC shows a module's warnings only when it compiles it, so the latest are kept.
         self._warnings: dict[str, list[str]] = {}
+        # An interrupted GHC can finish a module, and never get to show its warnings.
+        self.unheard: set[str] = set()
         folder.mkdir()
 
     def write(self, files: Mapping[str, str]) -> None:
@@ -54,15 +56,30 @@ class Project:
         flags = ["-Wall", "-fno-diagnostics-show-caret", *_LINKER]
         flags += [*way.flags, *plugin]
         for command in self._commands(way):
+            before = self._objects()
             log, has_built = self._run([*command, *flags], stop_at)
             compiled += _COMPILING.findall(log)
-            errors = self._read_messages(log)
+            finished = {path.stem for path, _ in self._objects() - before}
+            errors = self._read_messages(log, finished)
+            self.unheard = self.unheard | finished if stop_at else self.unheard - finished
             if not has_built:
                 assert errors or stop_at, log
                 return Outcome(None, errors, compiled)
         output = subprocess.check_output([self.folder / "program"], text=True)
         warnings = sorted(text for texts in self._warnings.values() for text in texts)
         return Outcome(_UNIQUE.sub("", output), warnings, compiled)
+
+    def as_heard(self, outcome: Outcome) -> Outcome:
+        """Without the warnings that this project had no way to see."""
+        if outcome.output is None:
+            return outcome
+        files = tuple(f"{module}.hs:" for module in self.unheard)
+        heard = [text for text in outcome.messages if not text.startswith(files)]
+        return replace(outcome, messages=heard)
+
+    def _objects(self) -> set[tuple[Path, int]]:
+        paths = [*self.folder.glob("out*/*.o"), *self.folder.glob("out*/*.dyn_o")]
+        return {(path, path.stat().st_mtime_ns) for path in paths}
 
     def _commands(self, way: Way) -> list[list[str]]:
         if not way.is_split:
@@ -113,15 +130,15 @@ class Project:
                     process.send_signal(signal.SIGINT)
         return log, process.returncode == 0
 
-    def _read_messages(self, log: str) -> list[str]:
-        """Keeps the warnings, and gives the errors."""
-        for module in _COMPILING.findall(log):
+    def _read_messages(self, log: str, finished: set[str]) -> list[str]:
+        """Keeps the warnings of the modules that were finished, and gives the errors."""
+        for module in finished:
             self._warnings[module] = []
         errors = []
         for found in _MESSAGE.finditer(re.sub(r"(?m)^\[ *\d+ of .*\n", "", log)):
             text = _UNIQUE.sub("", found[0]).strip()
             if found[2] == "error":
                 errors.append(text)
-            else:
+            elif found[1] in finished:
                 self._warnings[found[1]].append(text)
         return sorted(errors)

@@ -112,7 +112,7 @@ def walk(
             counts["builds interrupted" if step.stop_at else "builds without the plugin"] += 1
             continue
         clean = clean_build(project.ghc, case.name, step.state, step.way)
-        if outcome != clean:
+        if project.as_heard(outcome) != project.as_heard(clean):
             raise StaleBuildError(f"{case.name}: got {outcome}, not {clean}, after {taken}")
         if outcomes:
             counts["edits checked"] += 1
