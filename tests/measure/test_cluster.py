@@ -92,7 +92,7 @@ def test_a_search_shares_each_step_out_and_resumes(scheduler, probe, capsys):
     run = Run(found.attrs["folder"])
     first, second = run.manifest.benchmarks[1:3]
     assert first.factors == second.factors
-    assert first.variants.keys() & second.variants.keys() == {"default"}
+    assert first.variants.keys().isdisjoint(second.variants)
     labkit.tune(command, runs=8, scheduler=scheduler, out=run.folder, report=False)
     assert "Nothing left to measure" in capsys.readouterr().err
     assert set(run.results["machine"]) == run.manifest.machines.keys()

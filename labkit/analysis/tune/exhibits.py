@@ -137,29 +137,18 @@ def effects_chart(run: Run) -> Chart | Prose:
 
 
 def hints_chart(run: Run) -> Chart | Prose:
-    """Every flag tried, against the setting that it was added to."""
-    (metric, goal), rows = _goal(run), []
-    seen: set[str] = set()
-    for plan in run.manifest.benchmarks:
-        leader, *others = plan.variants
-        for guess in (name for name in others if name not in seen):
-            added = [flag for flag in flags_of(guess) if flag not in flags_of(leader)]
-            if added and plan.name != EFFECTS and run.values(plan.name, guess, metric):
-                ratio = run.compare(plan.name, guess, metric).ratio
-                rows.append((" ".join(added), plan.factors["stage"], ratio))
-        seen.update(plan.variants)
-    if not rows:
+    """Every setting tried, by the search's own estimate."""
+    ranked = run.derived(conclude).standings
+    if ranked is None or len(ranked.names) == 1:
         return Prose([])
-    table = pd.DataFrame(rows, columns=["flags", "stage", "ratio"]).sort_values(
-        "stage", kind="stable"
-    )
+    table = ranked.table.drop(DEFAULT).rename_axis("flags").reset_index()[["flags", "ratio"]]
     return ratio_chart(
-        table.assign(low=float("nan"), high=float("nan"), source="one run"),
+        table.assign(low=float("nan"), high=float("nan"), source="estimate"),
         label="flags",
         color="source",
-        title=f"Every flag tried ({run.origin})",
-        subtitle=["A point per run, with no interval: a hint, and not a result."],
-        axis_title=f"{goal} with the flag, over the leader's in that round",
+        title=f"Every setting tried ({run.origin})",
+        subtitle=[_HINT],
+        axis_title=f"{_goal(run)[1]} over the default's",
     )
 
 

@@ -120,7 +120,7 @@ def _medians(run: Run, winner: str) -> str:
 def _remarks(run: Run, settings: TuneSettings) -> list[str]:
     program, remarks = run.facts(TuneFacts).program, []
     spent_s = sum(t.took_s for plan in run.manifest.benchmarks for t in run.trials(plan.name))
-    if count_runs(run, search_batches(run)) < settings.runs and spent_s > settings.budget_s / 2:
+    if count_runs(run, list(run.plans)) < settings.runs and spent_s > settings.budget_s / 2:
         remarks.append("The time budget cut the search short; a larger --budget may find more.")
     if not program.is_threaded:
         remarks.append(

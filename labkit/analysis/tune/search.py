@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 from functools import partial
 
+from labkit.analysis.tune.candidates import candidates, parallelism_check
 from labkit.analysis.tune.guesses import Guesses, Position, stages
 from labkit.analysis.tune.outcome import CONFIRMATION, EFFECTS, outcome
 from labkit.analysis.tune.program import Program
@@ -22,19 +23,24 @@ from labkit.units import format_quantity
 
 MOST_CONFIRMING_ROUNDS = 30
 
-_USUAL_CONFIRMING_ROUNDS = 12
+_FEWEST_CONFIRMING_ROUNDS = 8
+_FEWEST_FORECAST_RUNS = 12
 _EFFECT_ROUNDS = 4
 _CONFIRMING_SHARE = 0.35  # of the time budget
 _CHALLENGERS = 3
 # A run away takes this many times as long as the default. Short pauses may cost more time.
 _RUNAWAY = {"wall": 2.5, "cpu": 4, "pause": 5}
 _SPARE_S = 1
+_COULD_LEAD = "these could still beat the leader"
 
 
 def tune(target: Target, program: Program, machine: Machine, runner: Batches) -> None:
     search = _Search(target, program, machine, runner)
-    search.explore()
-    search.refine()
+    if search.can_forecast:
+        search.follow_forecast()
+    else:
+        search.explore()
+        search.refine()
     search.confirm()
 
 
@@ -47,7 +53,10 @@ class _Search:
         self._batches: list[str] = []
         self._tried: set[Flags] = {()}
         self._broken: set[str] = set()
+        self._ranked: Standings | None = None
         self._extra_leader_runs = 0
+        self._most_search_runs = settings.runs
+        self._most_runs = math.inf
         self._limit_s = settings.budget_s / FEWEST_RUNS
         self._measure(self._batch(DEFAULT, "the program as it is", [()], rounds=2, is_guess=False))
         self._require_working_default()
@@ -55,6 +64,35 @@ class _Search:
         self._default_s = max(trial.took_s for trial in trials)
         elapsed_s = self._run.median(DEFAULT, DEFAULT, "total elapsed")
         self._limit_s = round(_RUNAWAY[settings.goal] * elapsed_s + _SPARE_S, 1)
+
+    @property
+    def can_forecast(self) -> bool:
+        ranked = self._standings()
+        return ranked.forecast is not None and bool(ranked.table["fits"][DEFAULT])
+
+    def follow_forecast(self) -> None:
+        """Run only what could win. That takes so few runs that half are left for confirming."""
+        self._most_runs = runs = self._settings.runs
+        self._most_search_runs = min(runs, max(runs // 2, _FEWEST_FORECAST_RUNS))
+        if test := parallelism_check(self._position()):
+            self._try("capabilities", "whether the program itself can use several cores", [test])
+        while (left := self._runs_left()) > 0:
+            ranked, now = self._standings(), self._position()
+            if ranked.forecast is None:
+                return
+            field = [
+                flags
+                for flags in candidates(now, ranked.forecast)
+                if flags not in self._tried and all(map(self._is_usable, flags))
+            ]
+            field += [flags_of(name) for name in ranked.names[1:] if ranked.table["fits"][name]]
+            hopeful = ranked.could_lead(field, min(max(_CHALLENGERS, self._runner.width), left))
+            if not hopeful:
+                return
+            if self._tried.isdisjoint(hopeful) or left == 1:
+                self._try("forecast", f"{now.evidence('minor')}; {now.evidence('major')}", hopeful)
+            else:  # what is still in doubt is the time outside GC, which needs a pair of runs
+                self._challenge("rematch", _COULD_LEAD, now.flags, hopeful)
 
     def explore(self) -> None:
         """Run each stage's guesses once, each stage starting from the best setting so far."""
@@ -74,15 +112,13 @@ class _Search:
             near = [flags for each in guesses for flags in self._settings_for(now, each)]
             near += [now.after((), without=flag) for flag in now.flags]
             field = [flags for flags in dict.fromkeys(near) if flags not in self._tried]
+            most = max(_CHALLENGERS, self._runner.width)
             if ranked.table["fits"].iloc[0]:
                 field += [flags_of(name) for name in ranked.names[1:] if ranked.table["fits"][name]]
-                field = ranked.could_lead(field)
+                field = ranked.could_lead(field, most)
             if not field:
                 return
-            reason = "these could still beat the leader"
-            self._challenge(
-                "rematch", reason, now.flags, field[: max(_CHALLENGERS, self._runner.width)]
-            )
+            self._challenge("rematch", _COULD_LEAD, now.flags, field[:most])
 
     def confirm(self) -> None:
         """The number of rounds is fixed before the first, so that the interval is valid."""
@@ -92,43 +128,56 @@ class _Search:
             return
         gain = abs(math.log(ranked.table["ratio"].iloc[0]))
         # The search overstates its winner's gain, so plan to see half of it.
-        needed = (
-            2 * (2.2 * ranked.estimate.noise / (gain / 2)) ** 2
-            if gain and ranked.estimate.noise > 0
-            else 0
-        )
-        rounds = min(max(needed, _USUAL_CONFIRMING_ROUNDS), MOST_CONFIRMING_ROUNDS)
+        needed = 2 * (2.2 * ranked.estimate.noise / (gain / 2)) ** 2 if gain else 0
+        rounds = min(needed, MOST_CONFIRMING_ROUNDS, self._unspent_runs() / 2)
+        rounds = max(rounds, _FEWEST_CONFIRMING_ROUNDS)
         rounds = max(int(min(rounds, self._affordable(1) / 2)), FEWEST_ROUNDS)
         reason = "fresh rounds, which alone give the reported ratio"
         self._measure(self._batch(CONFIRMATION, reason, [(), winner], rounds, is_guess=False))
         fewer = [tuple(other for other in winner if other != flag) for flag in winner]
-        rounds = int(min(_EFFECT_ROUNDS, self._affordable(1) / (len(fewer) + 1)))
+        spare_runs = min(self._affordable(1), self._unspent_runs())
+        rounds = int(min(_EFFECT_ROUNDS, spare_runs / (len(fewer) + 1)))
         if len(winner) > 1 and rounds >= FEWEST_ROUNDS and outcome(self._run).flags:
             reason = "the winner without each of its flags"
             self._measure(self._batch(EFFECTS, reason, [winner, *fewer], rounds, is_guess=False))
 
-    def _settings_for(self, now: Position, guesses: Guesses) -> list[Flags]:
-        def is_usable(flag: str) -> bool:
-            return self._program.knows(flag) and flag not in self._broken
+    def _is_usable(self, flag: str) -> bool:
+        return self._program.knows(flag) and flag not in self._broken
 
-        usable = (change for change in guesses.changes if all(map(is_usable, change)))
+    def _settings_for(self, now: Position, guesses: Guesses) -> list[Flags]:
+        usable = (change for change in guesses.changes if all(map(self._is_usable, change)))
         return list(dict.fromkeys(map(now.after, usable)))
 
     def _challenge(self, stage: str, reason: str, leader: Flags, others: Sequence[Flags]) -> None:
         """One round of as many of `others` as there are runs for, beside the leader."""
         if not (others := others[: max(self._runs_left() - 1, 0)]):
             return
-        self._tried.update(others)
         # On a cluster they are shared out, and each machine runs the leader too.
         spare = self._runs_in_budget() - len(others) - 1
         count = min(self._runner.width, len(others), 1 + spare)
         self._extra_leader_runs += count - 1
         fields = ([leader, *others[start::count]] for start in range(count))
         self._measure(*(self._batch(stage, reason, f, rounds=1, is_guess=True) for f in fields))
+        self._take_note([leader, *others])
+
+    def _try(self, stage: str, reason: str, field: Sequence[Flags]) -> None:
+        """One run of each. Time in GC is taken relative to time outside it, so needs no leader."""
+        if not (field := field[: self._runs_left()]):
+            return
+        count = min(self._runner.width, len(field))
+        fields = (field[start::count] for start in range(count))
+        self._measure(*(self._batch(stage, reason, f, rounds=1, is_guess=True) for f in fields))
+        self._take_note(field)
+
+    def _take_note(self, field: Sequence[Flags]) -> None:
+        """A failed setting's flag is not tried again, if it is the one that has never worked."""
+        self._tried.update(field)
         ratios = self._standings().table["ratio"].map("{:.2f}".format)
-        for flags in (flags for flags in others if name_of(flags) not in ratios):
-            self._broken |= set(flags) - set(leader)
-        said = (f"{n} {ratios.get(n, 'discarded')}" for n in map(name_of, [leader, *others]))
+        worked = {flag for name in ratios.index for flag in flags_of(name)}
+        for flags in field:
+            if len(suspects := set(flags) - worked) == 1:
+                self._broken |= suspects
+        said = (f"{name} {ratios.get(name, 'discarded')}" for name in map(name_of, field))
         print(f"{self._batches[-1]}: {', '.join(said)}", file=sys.stderr)
 
     def _batch(
@@ -152,9 +201,13 @@ class _Search:
 
     def _measure(self, *batches: Benchmark) -> None:
         self._run = self._runner.measure_batches(*batches)
+        self._ranked = None
 
     def _standings(self) -> Standings:
-        return standings(self._run, self._batches, self._metric, self._settings.cap_bytes)
+        if self._ranked is None:
+            cap_bytes = self._settings.cap_bytes
+            self._ranked = standings(self._run, self._batches, self._metric, cap_bytes)
+        return self._ranked
 
     def _position(self) -> Position:
         leader = self._standings().names[0]
@@ -187,9 +240,16 @@ class _Search:
             min(self._affordable(1 - _CONFIRMING_SHARE), self._affordable(1) - 2 * FEWEST_ROUNDS)
         )
 
+    def _runs_made(self) -> int:
+        """With the warm-up, but not the leader's further runs on a cluster."""
+        trials = sum(len(self._run.trials(name)) for name in self._batches)
+        return 1 + trials - self._extra_leader_runs
+
+    def _unspent_runs(self) -> float:
+        return self._most_runs - self._runs_made()
+
     def _runs_left(self) -> int:
-        made = 1 + sum(len(self._run.trials(name)) for name in self._batches)
-        by_count = self._settings.runs + self._extra_leader_runs - made
+        by_count = self._most_search_runs - self._runs_made()
         return max(min(by_count, self._runs_in_budget()), 0)
 
     def _require_working_default(self) -> None:

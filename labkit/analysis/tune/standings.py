@@ -8,18 +8,18 @@ import numpy as np
 import pandas as pd
 
 from labkit.analysis.tune.estimate import Estimate, estimate_of
+from labkit.analysis.tune.forecast import Forecast, forecast_of
 from labkit.analysis.tune.program import TuneFacts
-from labkit.haskell.rts_flags import Flags, nursery_bytes
+from labkit.haskell.rts_flags import Flags
 from labkit.measure.run import Run
 
 DEFAULT = "default"
 
 # A flag has to earn this much, so that noise does not add flags that do nothing.
-_FLAG_COST = 0.015
+_FLAG_COST = 0.01
 # More cores have to earn more, since their gain goes whenever one of them is busy.
-_CORES_COST = 0.05
-# In standard deviations: how lucky a setting is allowed to be, in deciding whether to run it.
-_OPTIMISM = 1.5
+_CORES_COST = 0.03
+_FORECAST_METRICS = ("total elapsed", "total cpu")
 
 
 def name_of(flags: Flags) -> str:
@@ -41,19 +41,19 @@ class Standings:
 
     table: pd.DataFrame
     estimate: Estimate
+    forecast: Forecast | None
 
     @property
     def names(self) -> list[str]:
         return list(self.table.index)
 
-    def could_lead(self, settings: Sequence[Flags]) -> list[Flags]:
+    def could_lead(self, settings: Sequence[Flags], most: int) -> list[Flags]:
         """Those that may yet beat the leader, the most hopeful first."""
         if not settings:
             return []
         leader = flags_of(self.names[0])
-        gap, doubt = self.estimate.against(settings, leader)
-        hope = gap - _OPTIMISM * doubt + [_cost(each) - _cost(leader) for each in settings]
-        return [settings[place] for place in hope.argsort(kind="stable") if hope[place] < 0]
+        handicaps = [_cost(each) - _cost(leader) for each in settings]
+        return self.estimate.hopeful(settings, leader, handicaps, most)
 
 
 def standings(run: Run, batches: Sequence[str], metric: str, cap_bytes: float | None) -> Standings:
@@ -65,8 +65,11 @@ def standings(run: Run, batches: Sequence[str], metric: str, cap_bytes: float | 
     runs = results.pivot(index=keys, columns="metric", values="value")
     runs = runs.dropna(subset=metric).reset_index()
     program = run.facts(TuneFacts).program
-    usual_bytes = nursery_bytes(program.default_flags, program.version_numbers)
-    estimate = estimate_of(runs, list(map(flags_of, runs["variant"])), metric, usual_bytes)
+    tried = list(map(flags_of, runs["variant"]))
+    forecast = None
+    if metric in _FORECAST_METRICS:
+        forecast = forecast_of(runs, tried, program, run.manifest.machine.usable_cores)
+    estimate = estimate_of(runs, tried, metric, forecast)
 
     table = runs.groupby("variant").agg(runs=(metric, "size"), peak_rss_bytes=("peak RSS", "max"))
     settings = list(map(flags_of, table.index))
@@ -76,4 +79,4 @@ def standings(run: Run, batches: Sequence[str], metric: str, cap_bytes: float | 
     # While nothing fits, less memory is the way forward.
     fits = table["fits"].to_numpy()
     order = np.lexsort((np.where(fits, score, table["peak_rss_bytes"]), ~fits))
-    return Standings(table.iloc[order], estimate)
+    return Standings(table.iloc[order], estimate, forecast)

@@ -84,14 +84,20 @@ def test_a_program_with_nothing_to_gain_keeps_its_default(probe):
         assert found["answer"].startswith("Keep the default.")
 
 
-def test_a_candidate_that_misbehaves_is_discarded_and_shown(probe):
-    found, run = tune(probe("-rtsopts"), "fragile", runs=24)
+def test_a_candidate_that_misbehaves_is_discarded_and_shown(probe, tmp_path):
+    # Whichever settings come first get the three nurseries with which the program goes wrong.
+    wrapper = script(
+        tmp_path / "wrap",
+        f"""case "$*" in *" -"[AOF]*" -s"*) echo >> {tmp_path}/n
+          case $(wc -l < {tmp_path}/n) in 1) bad=-A16m;; 2) bad=-A64m;; 3) bad=-A1m;; esac
+        esac
+        exec {probe("-rtsopts")} fragile "$@" +RTS $bad""",
+    )
+    found, run = tune(wrapper, runs=12)
     shown = exhibits.discarded_table(run).frame
-    why = {flag: row.why for row in shown.itertuples() for flag in row.flags.split()}
-    assert why["-A16m"] == "changed the output"
-    assert why["-A64m"] == "exit status 1"
-    assert why["-A1m"].startswith("timed out")
-    assert not {"-A16m", "-A64m", "-A1m"} & set(found["flags"])
+    reasons = {why.partition(" after ")[0] for why in shown["why"]}
+    assert reasons == {"changed the output", "exit status 1", "timed out"}
+    assert " ".join(found["flags"]) not in set(shown["flags"])
     run.require_no_failures()
 
 
