@@ -17,7 +17,7 @@ _LIMIT = re.compile(r"\s*(\w+)\s*=\s*\+?(\d{1,9}(?:\.\d*)?|\.\d+)\s*%?\s*")
 
 
 def fail_over_option() -> Any:
-    meaning = "exit with 3 if a metric is surely over PERCENT worse than the first's, as in time=5"
+    meaning = "exit with 3 if a metric is surely that much worse than the first's, as in time=5"
     return option([], meaning, metavar="METRIC=PERCENT")
 
 
@@ -90,7 +90,7 @@ def judge(limits: Mapping[str, float], figures: Iterable[Gated]) -> Gate:
             continue
         limit, most = f"the limit of {limits[metric]:g}% on {metric}", 1 + limits[metric] / 100
         if found is None or not found.has_interval or found.caveat:
-            why = found.caveat if found and found.caveat else "it was not measured often enough"
+            why = found.caveat if found and found.caveat else "it was not measured, or too seldom"
             unmeasured.append(f"Cannot hold {subject} to {limit}: {why}.")
         elif found.low > most:
             over.append(f"{subject} is over {limit}: {change_text(found)}.")

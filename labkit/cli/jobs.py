@@ -54,7 +54,8 @@ def _perform(
     if run:
         if not no_report:
             draw_report(run)
-        conclude(run, is_json=is_json, has_report=not no_report)
+        is_for_a_program = is_json or bool(parsed.get("markdown"))
+        conclude(run, is_json=is_for_a_program, has_report=not no_report)
     elif not is_json and not no_report:
         print("\nFor a report with charts, add --out DIR.", file=sys.stderr)
     result.require_success()

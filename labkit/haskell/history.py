@@ -80,6 +80,18 @@ def write_tree(folder: Path, commit: str, destination: Path, previous: str = "")
     return sorted([*removed, *written])
 
 
+def write_submodules(folder: Path, commit: str, destination: Path) -> None:
+    """Add to what `write_tree` wrote each submodule that is checked out, as `commit` records it."""
+    for line in _git(folder, "ls-tree", "-r", "-z", commit).split(b"\0")[:-1]:
+        about, _, name = os.fsdecode(line).partition("\t")
+        _, kind, recorded = about.split()
+        is_inside = not {"", "..", ".git"} & set(name.split("/"))
+        if kind == "commit" and is_inside and (folder / name / ".git").exists():
+            resolve_commit(folder / name, recorded)
+            write_tree(folder / name, recorded, destination / name)
+            write_submodules(folder / name, recorded, destination / name)
+
+
 def _write(path: Path, content: bytes, mode: str) -> None:
     if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)

@@ -1,0 +1,97 @@
+"""Run a variant's command once, and gather what its programs report."""
+
+import shlex
+import shutil
+from collections.abc import Collection
+from pathlib import Path
+
+from labkit.analysis.bench.records import SAMPLES, SUITE
+from labkit.analysis.bench.stage import Stage
+from labkit.analysis.command_lines import digest_of, start_of
+from labkit.formats.any_format import read_any
+from labkit.formats.reading import Reading, UnreadableError
+from labkit.lazy import pd
+from labkit.measure.counts import padding
+from labkit.measure.experiment import Bench, Observation
+from labkit.measure.process import Usage
+from labkit.toolchains.native import counting_instructions
+
+# Each moves the major collections, which are the only moments at which residency is seen.
+RESIDENCY_PROBES = ("-A512k -F1.3", "-A1m -F1.55", "-A3m -F1.8")
+
+_SUITE_FORMATS = ("criterion", "tasty-bench")
+_SUITE_MARKS = ("std dev", "s ± ", "s +- ")
+
+
+def measure(stage: Stage, bench: Bench) -> Observation:
+    usage, reports = _run(stage, bench)
+    if (suite := _suite(stage.folder)) is not None:
+        # A suite runs for as long as it likes, so its own totals say nothing.
+        return Observation({}, series={SUITE: suite})
+    values = {"time": usage.elapsed_s, "cpu": usage.cpu_s, "rss": usage.peak_rss_bytes}
+    if allocated := _figures(reports, "allocated_bytes"):
+        values["allocated"] = sum(allocated)
+        values["residency"] = max(_figures(reports, "max_residency_bytes"))
+        values[SAMPLES] = max(_figures(reports, "residency_samples"))
+    answer = digest_of(stage.folder / "stdout") if stage.settings.same_output else None
+    return Observation(values, answer)
+
+
+def probe_residency(stage: Stage, bench: Bench) -> Observation:
+    _, reports = _run(stage, bench, rts_flags=RESIDENCY_PROBES[bench.round - 1])
+    sizes = _figures(reports, "max_residency_bytes")
+    return Observation({"residency": max(sizes)} if sizes else {})
+
+
+def count_instructions(stage: Stage, bench: Bench) -> Observation:
+    """With no timer, a run that is fifty times slower still does the same work."""
+    valgrind = shlex.join(counting_instructions(stage.folder / "reports/instructions-"))
+    _, reports = _run(stage, bench, wrapper=f"{valgrind}$$", rts_flags="-V0")
+    counts = _figures([each for each in reports if each.name.startswith("instr")], "instructions")
+    return Observation({"instructions": sum(counts)} if counts else {})
+
+
+def _run(
+    stage: Stage, bench: Bench, *, wrapper: str = "", rts_flags: str = ""
+) -> tuple[Usage, list[Path]]:
+    """Each process of the variant's programs leaves a report of its own."""
+    reports, csv = stage.folder / "reports", stage.folder / "suite.csv"
+    statistics = "" if wrapper else f"{shlex.quote(f'-t{reports}/')}$$ --machine-readable"
+    stage.install(bench, wrapper, f"{statistics} {rts_flags}")
+    shutil.rmtree(reports, ignore_errors=True)
+    reports.mkdir()
+    csv.unlink(missing_ok=True)
+    environment = stage.environment() | padding(bench.round) | {"TASTY_CSV": str(csv)}
+    usage = bench.run(stage.argv(), stdout=stage.folder / "stdout", env=environment, cwd=stage.work)
+    return usage, list(reports.iterdir())
+
+
+def _readings(content: bytes) -> list[Reading]:
+    try:
+        return read_any(content)
+    except UnreadableError:
+        return []
+
+
+def _figures(reports: Collection[Path], name: str) -> list[float]:
+    """None at all if some process left no figure: the sum of the others would be too small."""
+    readings = (each for path in reports for each in _readings(path.read_bytes()))
+    found = [each.figures[name] for each in readings if name in each.figures]
+    return found if len(found) == len(reports) else []
+
+
+def _suite(folder: Path) -> "pd.DataFrame | None":
+    """tasty-bench prints rounded allocations, so those are only taken from its CSV."""
+    printed, csv = start_of(folder / "stdout"), folder / "suite.csv"
+    tables = []
+    if any(mark in printed for mark in _SUITE_MARKS):
+        found = [each for each in _readings(printed.encode()) if each.format in _SUITE_FORMATS]
+        tables = [each.tables["benchmarks"].assign(allocated_bytes=None) for each in found]
+    if csv.is_file():
+        tables[:0] = [each.tables["benchmarks"] for each in _readings(csv.read_bytes())]
+    columns = {"name": "name", "mean_s": "time", "allocated_bytes": "allocated"}
+    rows: dict[str, dict[object, object]] = {}
+    for table in tables:
+        for row in table[list(columns)].rename(columns=columns).to_dict("records"):
+            rows.setdefault(row["name"], dict(row.items()))
+    return pd.DataFrame(list(rows.values())) if rows else None
