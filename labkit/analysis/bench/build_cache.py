@@ -7,11 +7,11 @@ import re
 import shutil
 import tempfile
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from labkit.analysis.bench.programs import PartlyBuiltError, build_programs, files_in
+from labkit.analysis.bench.programs import build_programs, files_in
 from labkit.files import cache_folder, exclusively, file_sha256, folder_sha256, write_atomically
 from labkit.haskell import executables
 from labkit.haskell.build_tools import build_environment
@@ -47,11 +47,11 @@ _ABSOLUTE_PATH = re.compile(r"""(?:^|[\s=:,"'\[]|-[a-zA-Z]+)(~?/[^\s"',\]*]+)"""
 
 @dataclass(frozen=True)
 class Built:
-    """`elapsed_s` is None for a build from the cache. `trouble` is why some program is missing."""
+    """`elapsed_s` is None for a build from the cache. `errors` are of missing programs."""
 
     programs: dict[str, Path]
     elapsed_s: float | None = None
-    trouble: TrialError | None = None
+    errors: Mapping[str, TrialError] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -65,14 +65,11 @@ class Recipe:
         """From nothing, in `folder`."""
         copy = shutil.copytree(self.sources, folder / "project")
         builder = Builder(ghc=self.ghc, flags=self.flags, scratch=folder, bench=bench)
-        started, trouble = time.monotonic(), None
-        try:
-            programs = build_programs(builder, copy, self.suites)
-        except PartlyBuiltError as error:
-            if not error.programs:
-                raise
-            programs, trouble = error.programs, error
-        return Built(programs, time.monotonic() - started, trouble)
+        started = time.monotonic()
+        programs, errors = build_programs(builder, copy, self.suites)
+        if errors and not programs:
+            raise next(iter(errors.values()))
+        return Built(programs, time.monotonic() - started, errors)
 
     def build_or_reuse(self, private: Path, bench: Bench) -> Built:
         """What cannot be kept is built in `private`. A failure is never kept: it may not recur."""
@@ -136,10 +133,10 @@ def _keep(built: Built, entry: Path) -> Built:
     if not any(os.fsencode(entry / "project") in _start(path) for path in programs.values()):
         for folder in (each for each in entry.iterdir() if each.is_dir() and each != kept):
             shutil.rmtree(folder)
-    if not built.trouble:
+    if not built.errors:
         index = {key: str(path.relative_to(entry)) for key, path in programs.items()}
         write_atomically(entry / _INDEX, json.dumps(index))
-    return Built(programs, built.elapsed_s, built.trouble)
+    return Built(programs, built.elapsed_s, built.errors)
 
 
 def _start(program: Path) -> bytes:

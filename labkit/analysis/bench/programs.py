@@ -17,6 +17,9 @@ _SOURCE_FOLDERS = ("src", "app", "lib", "exe")
 _HPACK_BENCHMARKS = re.compile(r"^benchmarks:.*\n((?:[ #].*\n?|\s*\n)*)", re.M)
 _YAML_KEY = re.compile(r"^ +([\w.-]+):", re.M)
 
+# The programs that were built, and why each other one was not.
+_Outcome = tuple[dict[str, Path], dict[str, TrialError]]
+
 
 def files_in(tree: Path) -> list[str]:
     return sorted(path.relative_to(tree).as_posix() for path in tree.rglob("*") if path.is_file())
@@ -32,27 +35,27 @@ def suites_named(tree: Path, mentioned: Collection[str]) -> list[str]:
     return sorted({name for name in names if name in mentioned})
 
 
-def build_programs(builder: Builder, copy: Path, suites: Sequence[str]) -> dict[str, Path]:
-    """By their names; or, where there is no Cabal or Stack file, by the paths of their sources."""
+def build_programs(builder: Builder, copy: Path, suites: Sequence[str]) -> _Outcome:
+    """Programs go by their names; with no Cabal or Stack file, by the paths of their sources."""
     files = files_in(copy)
     try:
         tool = tool_for(copy, files)
     except InputError:
         raise TrialError(DOES_NOT_BUILD, "It has a package.yaml alone. Run hpack.") from None
     if tool == ["stack"]:
-        return builder.with_stack(copy, suites)
+        return builder.with_stack(copy, suites), {}
     if tool == ["cabal"]:
         targets = ["all", *(f"bench:{name}" for name in suites)]
-        return builder.with_cabal(copy, targets)
+        return builder.with_cabal(copy, targets), {}
     return _with_ghc(builder, copy, files)
 
 
-def _with_ghc(builder: Builder, copy: Path, files: Sequence[str]) -> dict[str, Path]:
+def _with_ghc(builder: Builder, copy: Path, files: Sequence[str]) -> _Outcome:
     """One program that does not build, such as a test, does not keep the others from running."""
     sources = [name for name in files if _is_program(copy / name)]
     if not sources:
         raise TrialError(DOES_NOT_BUILD, "It has no .cabal file, and no .hs file with a main.")
-    programs, errors = {}, []
+    programs, errors = {}, {}
     for number, source in enumerate(sorted(sources, key=lambda name: name.count("/"))):
         scratch = builder.scratch / str(number)
         scratch.mkdir()
@@ -60,21 +63,15 @@ def _with_ghc(builder: Builder, copy: Path, files: Sequence[str]) -> dict[str, P
         try:
             programs[source] = replace(builder, scratch=scratch).with_ghc(copy, source, search)
         except TrialError as error:
-            errors.append(error)
-    if errors:
-        raise PartlyBuiltError(errors[0], programs)
-    return programs
-
-
-class PartlyBuiltError(TrialError):
-    def __init__(self, first: TrialError, programs: dict[str, Path]) -> None:
-        super().__init__(str(first), first.stderr, timed_out=first.timed_out)
-        self.programs = programs
+            errors[source] = error
+    return programs, errors
 
 
 def _is_program(path: Path) -> bool:
     if path.suffix not in (".hs", ".lhs") or path.stem == "Setup":
         return False
+    if path.stem == "Main":
+        return True
     has_main = bool(_MAIN.search(code_of(path.name, path.read_bytes())))
     return has_main and module_of(path).rpartition(".")[2] in ("Main", path.stem)
 

@@ -51,6 +51,10 @@ class Stage:
 
     def build(self, bench: Bench) -> Observation:
         built = self._ready(bench)
+        for source, error in built.errors.items():
+            names = self._named({source: Path(Path(source).stem)}).keys() - self._programs.keys()
+            if names & self._mentioned(self._recipe.sources):
+                raise error
         self.install(bench, "", "")
         self.argv()  # fails here if the command is not to be found
         return Observation({} if built.elapsed_s is None else {"build": built.elapsed_s})
@@ -76,8 +80,6 @@ class Stage:
             program = str(self.folder / "bin" / Path(first).name)
         program = program or shutil.which(self.work / first)
         if not program or not (self.work / program).is_file():
-            if self._built and self._built.trouble:
-                raise self._built.trouble
             names = ", ".join(sorted(self._programs)) or "none"
             raise TrialError(f"{NO_SUCH_PROGRAM} {first!r} (its executables: {names})")
         return [str(self.work / program), *map(self._located, arguments)]
@@ -115,7 +117,7 @@ class Stage:
         for word in " ".join(texts).split() + texts:
             paths = (sources / word, self.working_tree / word, Path(word))
             texts += [start_of(path) for path in paths if os.path.isfile(path)]
-        return set(re.findall(r"[\w.-]+", " ".join(texts)))
+        return {*self.words, *re.findall(r"[\w.-]+", " ".join(texts))}
 
     def _ready(self, bench: Bench) -> Built:
         """A resumed run comes here without a trial of the build."""
@@ -135,7 +137,11 @@ class Stage:
             folder = self.folder / "programs" / f"{number:03}"
             folder.mkdir(parents=True)
             own[key] = Path(shutil.copy(program, folder))
-        return with_their_names(own, self.settings.folder.resolve().name, Path(self.words[0]).name)
+        return self._named(own)
+
+    def _named(self, programs: Mapping[str, Path]) -> dict[str, Path]:
+        project_name = self.settings.folder.resolve().name
+        return with_their_names(programs, project_name, Path(self.words[0]).name)
 
     def _fill_work_folder(self, programs: Mapping[str, Path]) -> None:
         """As after a checkout and a build: untracked files are there, and `./Main` is this one."""

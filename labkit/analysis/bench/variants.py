@@ -1,5 +1,6 @@
 """Every combination of the revisions, compilers and options that were asked for."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import product
@@ -49,7 +50,7 @@ def candidates_of(
                 )
             )
         if len(found) > 1:
-            histories.append(History(title=", ".join([text, *setup]), names=names))
+            histories.append(History(title=", ".join([_shortened(text), *setup]), names=names))
     return candidates, histories, {ghc.label: ghc for ghc in compilers}
 
 
@@ -59,7 +60,11 @@ def _revisions(folder: Path, text: str) -> list[_Revision]:
     if ".." in text:
         return [(each.hash[:7], each.hash, each.subject) for each in resolve_range(folder, text)]
     commit = resolve_commit(folder, text)
-    return [(text[:7] if text == commit.hash else text, commit.hash, commit.subject)]
+    return [(_shortened(text), commit.hash, commit.subject)]
+
+
+def _shortened(revisions: str) -> str:
+    return re.sub(r"\b([0-9a-f]{7})[0-9a-f]{33,57}\b", r"\1", revisions)
 
 
 def _compilers(settings: BenchSettings, files: Sequence[str]) -> list[Ghc]:

@@ -9,6 +9,7 @@ from labkit.analysis.read import series
 from labkit.analysis.read.digest import MOST_DRAWN
 from labkit.analysis.read.miscounts import miscounts
 from labkit.analysis.read.sources import Log
+from labkit.analysis.read.suites import compare_suites
 from labkit.analysis.read.tables import (
     answer,
     description,
@@ -44,7 +45,7 @@ _SINGLE_RUNS = "Single runs, with no interval: a small difference may be noise."
 
 def verdict(logs: Sequence[Log]) -> list[Exhibit]:
     findings = findings_listing(logs[:_MOST_LISTED])
-    lead = answer(logs)
+    lead = [*answer(logs), *(each.sentence() for each in compare_suites(logs[:MOST_DRAWN]))]
     if first := next((finding for log in logs for finding in log.findings), None):
         lead = [f"{lead[0].removesuffix(':')}.", f"The first: {first.summary} {first.advice}"]
     return [Prose(lead, kind="lead"), _table(findings) if findings.rows else Prose([])]
@@ -182,7 +183,7 @@ def differences(logs: Sequence[Log]) -> list[Exhibit]:
         found = [log for log in logs if table in log.reading.tables]
         return found if len(found) > 1 else []
 
-    shown: list[Exhibit] = []
+    shown: list[Exhibit] = [_table(each.listing()) for each in compare_suites(logs)]
     if len(ratios := _figure_ratios(logs)):
         shown.append(
             ratio_chart(

@@ -10,6 +10,7 @@ from itertools import groupby
 
 from labkit.analysis.read import tables
 from labkit.analysis.read.sources import Log, as_frame, record, require_none
+from labkit.analysis.read.suites import compare_suites
 from labkit.charts.text import aligned
 from labkit.formats.any_format import format_of
 from labkit.formats.views import Listing
@@ -29,16 +30,23 @@ class ReadResult(CommandResult):
 
     def text(self) -> str:
         files = groupby(self.logs, lambda log: log.file)
-        return "\n\n".join(part for _, logs in files for part in _file_texts(list(logs)))
+        parts = [part for _, logs in files for part in _file_texts(list(logs))]
+        parts += [_listing_text(each.listing()) for each in compare_suites(self.logs)]
+        return "\n\n".join(parts)
 
     def require_success(self) -> None:
         require_none(self.refusals)
 
     def as_json(self) -> object:
-        return list(map(record, self.logs))
+        return [record(log) | more for log, more in zip(self.logs, self._compared(), strict=True)]
 
     def table(self) -> pd.DataFrame:
-        return as_frame(self.logs)
+        return as_frame(self.logs).join(pd.DataFrame(self._compared()))
+
+    def _compared(self) -> list[dict[str, object]]:
+        """For each log, how it differs from the first suite, if it is a later one."""
+        found = {each.new.label: each.record() for each in compare_suites(self.logs)}
+        return [found.get(log.label, {}) for log in self.logs]
 
 
 def result_of(logs: Sequence[Log], refusals: Sequence[str] = ()) -> ReadResult:

@@ -118,11 +118,12 @@ def test_cabal_and_stack_projects(tool, build_tools, repository, counting_to):
     described = "cabal-version: 2.4\nname: p\nversion: 0\n"
     for section in ("executable count-it", "benchmark speed\n  type: exitcode-stdio-1.0"):
         described += f"{section}\n  main-is: Main.hs\n  build-depends: base\n"
-    repository.write(counting_to(20000) | {"p.cabal": described})
+    repository.write(counting_to("SIZE") | {"p.cabal": described})
     if tool == "stack":
         repository.write({"stack.yaml": "resolver: ghc-9.12.1\n"})
-    table = bench(repository.folder, ["sh", "-c", "count-it && speed"], ghc_options=["-O0", "-O"])
-    assert table.loc[("allocated", "-O"), "verdict"] == "better"
+    command = ["sh", "-c", 'test "$(count-it) $(speed)" = "88894 88894"']
+    table = bench(repository.folder, command, ghc_options=["-XCPP -DSIZE=20000"])
+    assert table.loc[("allocated", "working tree"), "value"] > 2 * 88894 * 24  # a list cell a digit
 
 
 def test_compilers_and_repeated_builds(repository, counting_to, monkeypatch):
@@ -167,6 +168,13 @@ def test_a_submodule_is_built_as_each_commit_records_it(repository, other_reposi
     repository.write({"lib/Size.hs": "module Size where\nsize = 40000 :: Int\n"})
     table = bench(repository.folder, ["my project", "--", "+RTS"], rev=["HEAD", "."])
     assert table.loc[("allocated", "working tree"), "ratio"] == pytest.approx(2, abs=0.2)
+
+
+def test_a_broken_program_matters_only_if_the_command_names_it(repository, counting_to):
+    repository.write(counting_to(20000) | {"test/Spec.hs": "import Absent\nmain = check\n"})
+    assert "allocated" in bench(repository.folder, ["Main"]).index
+    with pytest.raises(labkit.MeasurementError, match="Absent"):
+        bench(repository.folder, ["sh", "-c", "spec"])
 
 
 def test_a_file_outside_the_project_is_never_stale(repository, counting_to, tmp_path):
