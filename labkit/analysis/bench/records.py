@@ -19,7 +19,7 @@ METRICS = {
 # The series of a criterion or tasty-bench suite, with a row for each of its benchmarks.
 SUITE = "suite"
 
-ALL_VARIANTS, REPEATED_BUILDS = "all variants", "repeated builds"
+ALL_VARIANTS, REPEATED_BUILDS = "the comparison", "repeated builds"
 # Each of these stages is a benchmark of one variant.
 BUILD, FIRST_LOOK, RESIDENCY, INSTRUCTIONS = "build", "first look", "residency", "instructions"
 

@@ -170,6 +170,15 @@ def test_a_submodule_is_built_as_each_commit_records_it(repository, other_reposi
     assert table.loc[("allocated", "working tree"), "ratio"] == pytest.approx(2, abs=0.2)
 
 
+def test_paths_and_the_environment_do_not_tell_equal_variants_apart(repository):
+    program = """import System.Environment
+main = getExecutablePath >>= print >> getEnvironment >>= print
+"""
+    repository.commit("only", {"Main.hs": program})
+    found = bench(repository.folder, ["Main"], rev=["HEAD", "."]).loc[("allocated", "working tree")]
+    assert found["low"] < found["ratio"] == 1 < found["high"]
+
+
 def test_a_broken_program_matters_only_if_the_command_names_it(repository, counting_to):
     repository.write(counting_to(20000) | {"test/Spec.hs": "import Absent\nmain = check\n"})
     assert "allocated" in bench(repository.folder, ["Main"]).index
