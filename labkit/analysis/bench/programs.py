@@ -45,7 +45,9 @@ def build_programs(builder: Builder, copy: Path, suites: Sequence[str]) -> _Outc
     if tool == ["stack"]:
         return builder.with_stack(copy, suites), {}
     if tool == ["cabal"]:
-        targets = ["all", *(f"bench:{name}" for name in suites)]
+        targets = [f"bench:{name}" for name in suites]
+        if not targets or cabal_components(copy, files, "executable"):
+            targets.append("all")
         return builder.with_cabal(copy, targets), {}
     return _with_ghc(builder, copy, files)
 
