@@ -11,6 +11,7 @@ from labkit.charts.text import Prose, Table
 from labkit.charts.theme import Chart
 from labkit.measure.run import Run
 from labkit.measure.screening import both_ends
+from labkit.measure.stats import Comparison
 
 _MOST_DRAWN = 40
 
@@ -21,7 +22,7 @@ def charts(run: Run) -> list[Chart]:
     drawn = [history_chart(result, history, run.origin) for history in result.histories]
     in_ranges = {name for history in result.histories for name in history.names}
     rows = [
-        (str(figure), outcome.name, change.ratio, change.low, change.high, change.caveat)
+        (str(figure), outcome.name, change.ratio, change.low, change.high, _caveat(change))
         for figure in result.figures[:_MOST_DRAWN]
         for outcome in result.outcomes
         if outcome.name not in in_ranges
@@ -37,11 +38,15 @@ def charts(run: Run) -> list[Chart]:
                 label="metric",
                 color="variant",
                 title=f"Each metric against {baseline} ({run.origin})",
-                subtitle=["A bar that crosses 1 cannot tell. Lower is better."],
+                subtitle=["Lower is better. A bar that crosses 1, or a faint dot, cannot tell."],
                 axis_title="ratio (1 is no change)",
             )
         )
     return drawn
+
+
+def _caveat(change: Comparison) -> str:
+    return "" if change.has_interval else change.caveat or "measured once, so with no interval"
 
 
 def figures(run: Run) -> Table:

@@ -25,7 +25,7 @@ def variant_sentence(outcome: Outcome, baseline: str) -> str:
     clauses = []
     for verdict in ("worse", "better"):
         changes = [
-            f"{figure} {format_change(each.change.ratio)}"
+            f"{figure} {change_text(each.change)}"
             for figure, each in outcome.figures.items()
             if each.change and each.verdict == verdict
         ]
@@ -68,7 +68,8 @@ def notes_on(
     working = [each for each in outcomes if each.figures]
     if not working:
         return []
-    notes = [f"Values are {run.origin} medians, and changes are against {working[0].name}."]
+    against = f", and changes are against {working[0].name}" if len(working) > 1 else ""
+    notes = [f"Values are {run.origin} medians{against}."]
     notes += _noise_notes(run, figures, working)
     if any(figures.is_too_small(each.name) for each in working):
         notes.append("≤ No process is reported smaller than the launcher that starts it.")

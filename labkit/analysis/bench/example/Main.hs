@@ -8,4 +8,4 @@ digitSum :: Int -> Int
 digitSum = sum . map digitToInt . show
 
 main :: IO ()
-main = print (Map.size (Map.fromListWith (+) [(digitSum n, 1 :: Int) | n <- [1 .. 200000]]))
+main = print (Map.size (Map.fromListWith (+) [(digitSum n, 1 :: Int) | n <- [1 .. 50000]]))
