@@ -8,6 +8,7 @@ from labkit.errors import InputError, LabkitError, MeasurementError
 from labkit.released import keep_old_imports_working
 
 if TYPE_CHECKING:
+    from labkit.haskell.example_server import example_server
     from labkit.haskell.splice_plugin.call import splice_plugin
     from labkit.measure.run import Run
     from labkit.workbench import show
@@ -29,6 +30,7 @@ __all__ = [
     "MeasurementError",
     "Run",
     "doctor",
+    "example_server",
     "lab",
     "notebooks",
     "panel",
@@ -47,6 +49,7 @@ _HOMES = {
     "Expectation": "workbench.own_study",
     "Run": "measure.run",
     "doctor": "workbench.checkup",
+    "example_server": "haskell.example_server",
     "lab": "workbench.jupyter",
     "notebooks": "workbench.catalog",
     "panel": "workbench.panels",

@@ -1,4 +1,4 @@
-"""A command as a user types it: its words, the files that it names, and what it wrote."""
+"""A command as a user types it: its words and files, where RTS flags go, and what it wrote."""
 
 import os
 import re
@@ -9,6 +9,8 @@ from pathlib import Path
 
 from labkit.errors import InputError
 from labkit.files import file_sha256
+
+PLACEHOLDER = "{}"
 
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", re.S)
 _SHELL_OPERATOR = re.compile(r"[|&;<>]+")
@@ -68,3 +70,21 @@ def input_file(name: str) -> Path:
             f"{name} is not a file. Every run reads the input anew, so save it to one."
         )
     return path.absolute()
+
+
+def places_for_flags(words: Sequence[str]) -> list[list[str]]:
+    """The command with the placeholder at each place to try, the likeliest first.
+
+    A runtime reads no flag after a `--`, but that may be a wrapper's, which hands on the rest.
+    """
+    if PLACEHOLDER in words:
+        return [list(words)]
+    ends = [place for place, word in enumerate(words) if word in ("--", "--RTS")]
+    return [[*words[:place], PLACEHOLDER, *words[place:]] for place in (*ends, len(words))]
+
+
+def with_flags(words: Sequence[str], flags: Sequence[str]) -> list[str]:
+    marked = places_for_flags(words)[0]
+    place = marked.index(PLACEHOLDER)
+    section = ["+RTS", *flags, "-RTS"] if flags else []
+    return [*marked[:place], *section, *marked[place + 1 :]]

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 
 _SIZE = re.compile(r"(\d{1,15}(?:\.\d{1,9})?) ?(?:([kmg])(?:i?b)?)?", re.I)
 _UNITS = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30}
-_KNOB = re.compile(r"-(N|qg|qn|qb|A|n|O|F|H)(?![a-zA-Z])")
+_KNOB = re.compile(r"-(N|qg|qn|qb|A|n|O|F|H|I)(?![a-zA-Z])")
 _COLLECTORS = ("-c", "-xn", "--nonmoving-gc", "--copying-gc")
-_ORDER = ("N", "qg", "qn", "qb", "A", "n", "O", "F", "H", "collector")
+_ORDER = ("N", "qg", "qn", "qb", "A", "n", "O", "F", "H", "I", "collector")
 
 Flags = tuple[str, ...]
 

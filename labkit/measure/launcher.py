@@ -21,6 +21,7 @@ _TICK_S = 0.2
 # A tick this late means that we were frozen, as by `docker pause`, which sends no signal.
 _FROZEN_S = 2
 _KEPT_END_BYTES = 2**16
+_GRACE_S = 2
 
 
 class Child:
@@ -28,6 +29,7 @@ class Child:
 
     pid = 0
     timed_out = False
+    interrupted = False
     stderr = -1
     most_stderr_bytes = 0
     spawning = _thread.allocate_lock()
@@ -81,9 +83,9 @@ def cut_stderr() -> None:
         os.write(Child.stderr, b"\n[...]\n" + end)
 
 
-def kill(pid: int) -> None:
+def kill(pid: int, signal: int = _signal.SIGKILL) -> None:
     try:  # noqa: SIM105 (contextlib is too large to load here)
-        os.kill(pid, _signal.SIGKILL)
+        os.kill(pid, signal)
     except (ProcessLookupError, PermissionError):
         pass
 
@@ -119,8 +121,29 @@ def on_alarm(*_: object) -> None:
         kill(-Child.pid)
 
 
+def on_interrupt(*_: object) -> None:
+    if Child.pid:
+        Child.interrupted = True
+        kill(-Child.pid, _signal.SIGINT)
+
+
+def await_descendants(cpu_s: float, rss: int) -> tuple[float, int]:
+    """A shell may die of SIGINT at once, while the server behind it is still writing."""
+    deadline = time.monotonic() + _GRACE_S
+    try:
+        while time.monotonic() < deadline:
+            pid, _, usage = os.wait4(-1, os.WNOHANG)
+            if pid:
+                cpu_s, rss = cpu_s + usage.ru_utime + usage.ru_stime, max(rss, usage.ru_maxrss)
+            else:
+                time.sleep(0.005)
+    except ChildProcessError:
+        pass
+    return cpu_s, rss
+
+
 def watch(lifeline: int) -> None:
-    _signal.pthread_sigmask(_signal.SIG_BLOCK, [_signal.SIGALRM, _signal.SIGCONT])
+    _signal.pthread_sigmask(_signal.SIG_BLOCK, [_signal.SIGALRM, _signal.SIGCONT, _signal.SIGUSR1])
     poll = select.poll()
     poll.register(lifeline, select.POLLIN)
     while not poll.poll(_TICK_S * 1000):
@@ -158,15 +181,16 @@ def run(
         os.open(stderr, _CUTTABLE, 0o666),
     ]
     actions = [(os.POSIX_SPAWN_DUP2, fd, target) for target, fd in enumerate(streams)]
-    ignored_by_python = (_signal.SIGPIPE, _signal.SIGXFSZ)
-    Child.timed_out = False
+    # Python ignores the first two, and a shell ignores SIGINT for a job in the background.
+    ignored = (_signal.SIGPIPE, _signal.SIGXFSZ, _signal.SIGINT)
+    Child.timed_out = Child.interrupted = False
     try:
         with Child.spawning:
             Child.stderr, Child.most_stderr_bytes = streams[2], most_stderr_bytes
             started = time.perf_counter()
             # Not setsid, which conda's Python lacks. This session has no terminal anyway.
             Child.pid = os.posix_spawn(
-                program, argv, env, file_actions=actions, setpgroup=0, setsigdef=ignored_by_python
+                program, argv, env, file_actions=actions, setpgroup=0, setsigdef=ignored
             )
         _signal.setitimer(_signal.ITIMER_REAL, limit_s)
         _, status, usage = os.wait4(Child.pid, os.WUNTRACED)
@@ -174,6 +198,9 @@ def run(
             note_pause()
             _, status, usage = os.wait4(Child.pid, os.WUNTRACED)
         elapsed_s = time.perf_counter() - started
+        cpu_s, rss = usage.ru_utime + usage.ru_stime, usage.ru_maxrss
+        if Child.interrupted:
+            cpu_s, rss = await_descendants(cpu_s, rss)
     finally:
         _signal.setitimer(_signal.ITIMER_REAL, 0)
         kill_descendants()
@@ -186,8 +213,9 @@ def run(
         "exit_status": os.waitstatus_to_exitcode(status),
         "timed_out": Child.timed_out,
         "elapsed_s": elapsed_s,
-        "cpu_s": usage.ru_utime + usage.ru_stime,
-        "peak_rss_bytes": usage.ru_maxrss * _RSS_UNIT_BYTES,
+        "interrupted": Child.interrupted,
+        "cpu_s": cpu_s,
+        "peak_rss_bytes": rss * _RSS_UNIT_BYTES,
     }
 
 
@@ -210,6 +238,7 @@ def main() -> None:
 
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     _signal.signal(_signal.SIGALRM, on_alarm)
+    _signal.signal(_signal.SIGUSR1, on_interrupt)
     _signal.signal(_signal.SIGCONT, note_pause)
     _thread.start_new_thread(watch, (lifeline,))
     try:

@@ -21,6 +21,7 @@ MOST_STDERR_BYTES = 2**20
 
 _FIRST_BYTES_KEPT, _LAST_BYTES_KEPT = 1000, 2900
 _SHORTEST_SLEEP_S = 0.5
+_ENDED_BY_SIGINT = (-signal.SIGINT, 128 + signal.SIGINT)
 
 
 class TrialError(MeasurementError):
@@ -78,6 +79,14 @@ class Launcher:
         """Kill whatever is running, and the launcher. Another thread may call this."""
         self._lifeline.close()
 
+    def wait_until_started(self) -> None:
+        """Until then, `interrupt` would end the launcher itself."""
+        self._ask(None)
+
+    def interrupt(self) -> None:
+        """From another thread, send SIGINT to what is running. To end by that is no failure."""
+        self._process.send_signal(signal.SIGUSR1)
+
     @contextmanager
     def watching_for_pauses(self) -> Iterator[Watch]:
         watch = Watch()
@@ -118,10 +127,11 @@ class Launcher:
             raise TrialError(f"could not start {words[0]}: {os.strerror(reply)}")
         self.children_cpu_s += reply["cpu_s"]
         failure = None
+        has_obeyed = reply["interrupted"] and reply["exit_status"] in _ENDED_BY_SIGINT
         if reply["timed_out"]:
             reason = f"timed out after {time_limit_s:g} s"
             failure = TrialError(reason, both_ends_of(stderr), timed_out=True)
-        elif reply["exit_status"] != 0:
+        elif reply["exit_status"] != 0 and not has_obeyed:
             failure = TrialError(describe_exit(reply["exit_status"]), both_ends_of(stderr))
         # Now, while the files that may have filled the disk are still there.
         if written := stdout or (stderr if failure else None):

@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from labkit.analysis.compare.experiment import CompareFacts
-from labkit.analysis.compare.result import COLUMNS, conclude
-from labkit.charts.text import Table
+from labkit.analysis.compare.result import COLUMNS, PAUSE_COLUMNS, conclude
+from labkit.analysis.pauses import WHAT_PAUSES_ARE
+from labkit.charts.text import Prose, Table
 from labkit.lazy import pd
 from labkit.measure.run import Run
 
@@ -17,6 +18,12 @@ if TYPE_CHECKING:
 def summary_table(run: Run) -> Table:
     result = run.derived(conclude)
     return Table(pd.DataFrame(result.rows(), columns=COLUMNS), notes=result.notes())
+
+
+def pauses_table(run: Run) -> Table | Prose:
+    if not (rows := run.derived(conclude).pause_rows()):
+        return Prose([])
+    return Table(pd.DataFrame(rows, columns=PAUSE_COLUMNS), notes=[WHAT_PAUSES_ARE])
 
 
 def true_comparisons(run: Run) -> pd.DataFrame:

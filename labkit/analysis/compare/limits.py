@@ -24,8 +24,8 @@ _COUNTED = {"allocated": Metric("bytes", exact=True), "instructions": Metric("co
 _WHY_NOT = {"allocated": "no program built by GHC reported it"}
 
 
-def limits_of(fail_over: Sequence[str]) -> dict[str, float]:
-    return parse_limits(fail_over, [*_TIMED, *_COUNTED])
+def limits_of(fail_over: Sequence[str], *, is_server: bool = False) -> dict[str, float]:
+    return parse_limits(fail_over, list(_TIMED) if is_server else [*_TIMED, *_COUNTED])
 
 
 def with_counts(

@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-from labkit.analysis.compare.experiment import BENCHMARK, CompareFacts, CompareSettings
+from labkit.analysis.compare.experiment import BENCHMARK, PAUSES, CompareFacts, CompareSettings
 from labkit.analysis.compare.limits import gate_of, limits_of
 from labkit.analysis.gate import Gate
+from labkit.analysis.pauses import WHAT_PAUSES_ARE
 from labkit.charts.text import aligned
 from labkit.lazy import pd
 from labkit.measure.results import CommandResult
@@ -16,8 +17,26 @@ from labkit.measure.stats import FEWEST_ROUNDS, Comparison
 from labkit.units import format_bytes, format_seconds
 
 COLUMNS = ["command", "elapsed", "CPU", "peak RSS", "ratio (95% interval)", "verdict"]
+PAUSE_COLUMNS = ["command", "longest pause", "ratio of longest", "p99 pause", "ratio of p99"]
 
 _AT_MOST = "\N{LESS-THAN OR EQUAL TO}"
+
+
+@dataclass(frozen=True)
+class Pause:
+    """A median over the rounds. The first command's has no `comparison`."""
+
+    metric: str
+    seconds: float
+    comparison: Comparison | None
+
+    def record(self) -> dict[str, float]:
+        key = self.metric.replace(" ", "_")
+        record = {f"{key}_s": self.seconds}
+        if found := self.comparison:
+            record[f"{key}_ratio"] = found.ratio
+            record |= {f"{key}_low": found.low, f"{key}_high": found.high}
+        return record
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +50,7 @@ class Timing:
     peak_rss_bytes: float
     comparison: Comparison | None
     failed: bool
+    pauses: list[Pause]
 
     @property
     def verdict(self) -> str:
@@ -47,6 +67,8 @@ class Timing:
         if found := self.comparison:
             record |= {"ratio": found.ratio, "low": found.low, "high": found.high}
             record["verdict"] = self.verdict
+        for pause in self.pauses:
+            record |= pause.record()
         return record
 
 
@@ -56,6 +78,7 @@ class CompareResult(CommandResult):
     rss_floor_bytes: int
     origin: str
     gate: Gate
+    is_server: bool
 
     def require_success(self) -> None:
         self.gate.require_within()
@@ -74,10 +97,22 @@ class CompareResult(CommandResult):
             for each in self.timings
         ]
 
+    def pause_rows(self) -> list[list[str]]:
+        """Under `PAUSE_COLUMNS`. There are none unless pauses were asked for."""
+        rows = []
+        for each in (each for each in self.timings if each.pauses):
+            row = [each.name]
+            for pause in each.pauses:
+                row += [format_seconds(pause.seconds), str(pause.comparison or "")]
+            rows.append(row)
+        return rows
+
     def notes(self) -> list[str]:
         notes = [
             f"Times and RSS are {self.origin} medians. Ratios are of elapsed time, within rounds."
         ]
+        if self.is_server:
+            notes.append("Elapsed time is the load's. CPU and RSS are the server's, start to stop.")
         if any(each.peak_rss_bytes <= self.rss_floor_bytes for each in self.timings):
             notes.append(
                 f"{_AT_MOST} No child is reported smaller than the launcher that starts it."
@@ -85,7 +120,10 @@ class CompareResult(CommandResult):
         return [*notes, *self.gate.sentences()]
 
     def text(self) -> str:
-        return "\n".join([aligned([COLUMNS, *self.rows()]), *self.notes()])
+        lines = [aligned([COLUMNS, *self.rows()]), *self.notes()]
+        if rows := self.pause_rows():
+            lines += ["", aligned([PAUSE_COLUMNS, *rows]), WHAT_PAUSES_ARE]
+        return "\n".join(lines)
 
     def as_json(self) -> list[dict[str, object]]:
         return [
@@ -117,6 +155,7 @@ def conclude(run: Run) -> CompareResult:
             peak_rss_bytes=run.median(BENCHMARK, name, "peak RSS"),
             comparison=None if name == names[0] else run.compare(BENCHMARK, name, "total elapsed"),
             failed=name in failed,
+            pauses=_pauses(run, name, is_first=name == names[0]),
         )
         for name, command in zip(names, commands, strict=True)
     ]
@@ -127,7 +166,20 @@ def conclude(run: Run) -> CompareResult:
         timings=timings,
         rss_floor_bytes=run.facts(CompareFacts).rss_floor_bytes,
         origin=run.origin,
+        is_server=bool(run.manifest.parameters.get("load")),
     )
+
+
+def _pauses(run: Run, name: str, *, is_first: bool) -> list[Pause]:
+    return [
+        Pause(
+            metric,
+            run.median(BENCHMARK, name, metric),
+            None if is_first else run.compare(BENCHMARK, name, metric),
+        )
+        for metric in PAUSES
+        if metric in run.manifest.metrics
+    ]
 
 
 def _sentence(name: str, baseline: str, found: Comparison) -> str:

@@ -2,23 +2,35 @@
 
 import shlex
 
-import altair as alt
 import pandas as pd
 
 from labkit.analysis.tune.outcome import CONFIRMATION, EFFECTS, search_batches
 from labkit.analysis.tune.result import conclude
-from labkit.analysis.tune.settings import GOAL_METRICS, GOAL_NAMES
+from labkit.analysis.tune.settings import GOAL_METRICS, RSS, TuneSettings
 from labkit.analysis.tune.standings import DEFAULT, flags_of
+from labkit.analysis.tune.trade_off import HINT, pauses_chart, trade_off_chart, trade_off_table
 from labkit.charts.ratios import ratio_chart
 from labkit.charts.text import Prose, Table
-from labkit.charts.theme import INK, PALETTE, Chart, finish
+from labkit.charts.theme import Chart
 from labkit.charts.trials import trials_chart
 from labkit.measure.run import Run
 from labkit.measure.screening import both_ends
 from labkit.units import format_quantity
 
-_ROLES = {"default": PALETTE[1], "best of the search": PALETTE[0], "other": "#9aa5b1"}
-_HINT = "Times are estimates pooled from a few runs: a hint, and not a result."
+__all__ = [
+    "confirmation_chart",
+    "discarded_table",
+    "effects_chart",
+    "hints_chart",
+    "paste_table",
+    "pauses_chart",
+    "program_table",
+    "statistics_table",
+    "steps_table",
+    "trade_off_chart",
+    "trade_off_table",
+]
+
 # No total time: the winner's is flattered by having won, and the confirmation gives the true one.
 _STATISTICS = (
     "peak RSS",
@@ -32,8 +44,8 @@ _STATISTICS = (
 
 
 def _goal(run: Run) -> tuple[str, str]:
-    goal = run.derived(conclude).goal
-    return GOAL_METRICS[goal], GOAL_NAMES[goal]
+    settings = run.settings(TuneSettings)
+    return GOAL_METRICS[settings.goal], settings.name_of(GOAL_METRICS[settings.goal])
 
 
 def paste_table(run: Run) -> Table | Prose:
@@ -54,6 +66,8 @@ def program_table(run: Run) -> Table:
         ("built-in flags", built_in),
         ("flags in the command", " ".join(program.given) or "none"),
     ]
+    if load := run.settings(TuneSettings).load:
+        rows.insert(1, ("load", load))
     return Table(pd.DataFrame(rows, columns=["the default", ""]))
 
 
@@ -68,52 +82,6 @@ def confirmation_chart(run: Run) -> Chart | Prose:
     )
 
 
-def trade_off_chart(run: Run) -> Chart | Prose:
-    if (ranked := run.derived(conclude).standings) is None:
-        return Prose([])
-    table = ranked.table.rename_axis("flags").reset_index()
-    table["memory"] = table.pop("peak_rss_bytes") / 2**20
-    roles = {ranked.names[0]: "best of the search", DEFAULT: "default"}
-    table["role"] = table["flags"].map(roles).fillna("other")
-    by_memory = table.sort_values("memory")["ratio"]
-    table["frontier"] = by_memory == by_memory.cummin()
-    low, high = table["memory"].min() / 1.15, table["memory"].max() * 1.15
-    cap = (run.derived(conclude).cap_bytes or 0) / 2**20
-    domain = [min(low, cap / 1.15), max(high, cap * 1.15)] if cap else [low, high]
-    scale = alt.Scale(type="log", domain=domain, nice=False)
-    base = alt.Chart().encode(
-        x=alt.X("memory:Q", title="peak RSS (MiB)", scale=scale, axis=alt.Axis(format="~r")),
-        y=alt.Y("ratio:Q", title=f"{_goal(run)[1]} over the default's").scale(
-            zero=False, padding=16
-        ),
-    )
-    roles_scale = alt.Scale(domain=list(_ROLES), range=list(_ROLES.values()))
-    layers = [
-        base.mark_line(
-            interpolate="step-after", color=_ROLES["other"], strokeWidth=1
-        ).transform_filter("datum.frontier"),
-        base.mark_point(filled=True, size=70, opacity=0.9).encode(
-            color=alt.Color("role:N", scale=roles_scale),
-            shape=alt.Shape("role:N", scale=alt.Scale(domain=list(_ROLES))),
-            tooltip=[
-                "flags:N",
-                alt.Tooltip("ratio:Q", format=".2f"),
-                alt.Tooltip("memory:Q", title="peak RSS (MiB)", format=".0f"),
-                "runs:Q",
-            ],
-        ),
-        base.mark_text(align="left", dx=7, dy=8, color=INK)
-        .transform_filter("datum.role != 'other'")
-        .encode(text="flags:N"),
-    ]
-    subtitle = [_HINT, "The line joins the settings that none beats on both."]
-    if cap:
-        layers.append(alt.Chart().mark_rule(strokeDash=[5, 4]).encode(x=alt.datum(cap)))
-        subtitle[1] += " The dashes are the cap."
-    title = f"Time against memory, for every setting tried ({run.origin})"
-    return finish(layers, table, title=title, subtitle=subtitle, width=520, height=260)
-
-
 def effects_chart(run: Run) -> Chart | Prose:
     """Each of the winner's flags, with the others in place."""
     found, (metric, goal) = run.derived(conclude).outcome, _goal(run)
@@ -123,7 +91,7 @@ def effects_chart(run: Run) -> Chart | Prose:
     winner, rows = str(found.candidate), []
     for without in (name for name in run.plans[batch].variants if name != winner):
         (flag,) = set(found.flags) - set(flags_of(without))
-        for name, label in ((metric, goal), ("peak RSS", "peak RSS")):
+        for name, label in {metric: goal, RSS: RSS}.items():
             effect = run.compare(batch, winner, name, without)
             rows.append((flag, label, effect.ratio, effect.low, effect.high))
     return ratio_chart(
@@ -147,7 +115,7 @@ def hints_chart(run: Run) -> Chart | Prose:
         label="flags",
         color="source",
         title=f"Every setting tried ({run.origin})",
-        subtitle=[_HINT],
+        subtitle=[HINT],
         axis_title=f"{_goal(run)[1]} over the default's",
     )
 
@@ -192,9 +160,17 @@ def discarded_table(run: Run) -> Table | Prose:
     stderr = ["\n".join(both_ends(text)) for text in failures["stderr"]]
     table = pd.DataFrame({"flags": failures["variant"], "why": reasons, "stderr": stderr})
     if (ranked := run.derived(conclude).standings) is not None:
-        over = ranked.table["peak_rss_bytes"][~ranked.table["fits"]].drop(DEFAULT, errors="ignore")
-        why = [f"took {format_quantity(size, 'bytes')}, over the cap" for size in over]
+        over = ranked.table[~ranked.table["fits"]].drop(DEFAULT, errors="ignore")
+        why = [_over_a_cap(run.settings(TuneSettings), row) for _, row in over.iterrows()]
         table = pd.concat([table, pd.DataFrame({"flags": over.index, "why": why, "stderr": ""})])
     if table.empty:
-        return Prose(["No setting failed, ran away, changed the output or passed a memory cap."])
+        return Prose(["No setting failed, ran away, changed the output or passed a cap."])
     return Table(table if table["stderr"].any() else table.drop(columns="stderr"))
+
+
+def _over_a_cap(settings: TuneSettings, row: "pd.Series[float]") -> str:
+    if settings.cap_bytes and row["peak_rss_bytes"] > settings.cap_bytes:
+        return f"took {format_quantity(row['peak_rss_bytes'], 'bytes')}, over the cap"
+    if settings.pause_cap_ms and not 1000 * row["pause_s"] <= settings.pause_cap_ms:
+        return f"paused for {format_quantity(row['pause_s'], 's')}, over the cap"
+    return f"took about {row['time_ratio']:.2f} times as long as the default, over the cap"

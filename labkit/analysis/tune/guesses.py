@@ -12,6 +12,7 @@ from labkit.units import counted, format_bytes
 _NEGLIGIBLE = 0.02
 _LARGE = 0.1
 _MIB = 2**20
+_THRIFTY = [("-c",), ("-F1.5",), ("-F1.2",)]
 _LARGEST_NURSERY_BYTES = 512 * _MIB
 # From these nursery sizes on, the runtime sets -n itself, and balances minor collections.
 _CHUNKED_BYTES, _BALANCED_BYTES = 16 * _MIB, 32 * _MIB
@@ -29,6 +30,8 @@ class Position:
     statistics: Mapping[str, float]
     residency_bytes: float
     room_bytes: float
+    minds_pauses: bool = False
+    is_server: bool = False
 
     @property
     def knobs(self) -> dict[str, str]:
@@ -87,7 +90,7 @@ def capabilities(now: Position) -> Guesses:
         changes += [("-qg",), ("-N1",)]
     if now.cores > 1 and now.capabilities > now.cores:
         changes += [(every,), (every, "-qg")]
-    elif now.cores > now.capabilities and now.goal != "cpu":
+    elif now.cores > now.capabilities and now.goal not in ("cpu", "memory"):
         changes.append((every, "-qg0"))
         if not now.flags:  # whether the program itself is parallel needs asking only once
             changes.append((every, "-qg"))
@@ -100,8 +103,12 @@ def old_generation(now: Position) -> Guesses:
     """-O and -F both make major collections rarer, at a cost in memory."""
     reason = f"{now.evidence('major')}; at most {format_bytes(now.residency_bytes)} is live"
     if now.room_bytes < 0:
-        return Guesses(f"memory is over the cap; {reason}", [("-c",), ("-F1.5",), ("-F1.2",)])
-    if now.share("major") < _NEGLIGIBLE and now.goal != "pause":
+        return Guesses(f"memory is over the cap; {reason}", _THRIFTY)
+    if now.goal == "memory":
+        return Guesses(reason, _THRIFTY)
+    if now.minds_pauses and now.is_server:  # they would only put the pause off until after the load
+        return Guesses(reason)
+    if now.share("major") < _NEGLIGIBLE and not now.minds_pauses:
         return Guesses(reason)
     held = now.statistics["peak RSS"]
     sizes = [size_text(max(factor * now.residency_bytes, factor * 8 * _MIB)) for factor in (2, 8)]
@@ -123,13 +130,15 @@ def nursery(now: Position) -> Guesses:
     usual = nursery_bytes(now.program.default_flags, now.program.version_numbers)
     if size != usual:  # further the same way, and halfway back
         sizes = [4 * size, size // 2, _MIB] if size > usual else [size // 2, 2 * size]
-    elif now.goal == "pause":
+    elif now.goal == "memory":
+        sizes = [size // 4, size // 16]
+    elif now.minds_pauses:
         sizes = [size // 4, size // 16, 16 * size]
     else:
         sizes = [4 * size, 16 * size, min(size, _MIB)]
         if size > 2 * _MIB:
             sizes.append(size // 2)
-    may_grow = now.share("minor") + now.share("major") >= _NEGLIGIBLE or now.goal == "pause"
+    may_grow = now.share("minor") + now.share("major") >= _NEGLIGIBLE or now.minds_pauses
     most = size + max(now.room_bytes, 0) / now.capabilities if may_grow else size
     sizes = [min(each, _LARGEST_NURSERY_BYTES) for each in sizes]
     changes = [(f"-A{size_text(each)}",) for each in sizes if _MIB // 16 <= each <= most]
@@ -152,18 +161,27 @@ def parallel_collection(now: Position) -> Guesses:
 def collector(now: Position) -> Guesses:
     changes: list[Flags] = []
     has_idle_core = now.cores > now.capabilities and now.goal == "wall"
-    if now.program.is_threaded and (
-        now.goal == "pause" or (has_idle_core and now.share("major") >= _LARGE)
-    ):
+    could_be_faster = has_idle_core and now.share("major") >= _LARGE
+    if now.program.is_threaded and (now.minds_pauses or now.is_server or could_be_faster):
         changes.append(("-xn",))
     suggested = size_text(max(4 * now.residency_bytes, 64 * _MIB))
     fits = (size_bytes(suggested) or 0) <= now.statistics["peak RSS"] + now.room_bytes
-    if fits and now.goal != "pause" and now.share("minor") + now.share("major") >= _LARGE:
+    may_grow = not now.minds_pauses and now.goal != "memory"
+    if fits and may_grow and now.share("minor") + now.share("major") >= _LARGE:
         changes.append((f"-H{suggested}",))
     return Guesses(f"{now.evidence('minor')}; {now.evidence('major')}", changes)
 
 
-def stages(goal: str) -> dict[str, Callable[[Position], Guesses]]:
+def idle_collection(now: Position) -> Guesses:
+    """A threaded runtime collects everything once it has been idle, and a request may then wait."""
+    if not now.is_server or not now.program.is_threaded:
+        return Guesses("")
+    return Guesses(
+        f"a server may collect while idle; {now.evidence('major')}", [("-I0",), ("-I2",)]
+    )
+
+
+def stages(now: Position) -> dict[str, Callable[[Position], Guesses]]:
     """In the order of their usual effect, since the budget may end before the last."""
     usual: dict[str, Callable[[Position], Guesses]] = {
         "capabilities": capabilities,
@@ -171,7 +189,10 @@ def stages(goal: str) -> dict[str, Callable[[Position], Guesses]]:
         "nursery": nursery,
         "parallel GC": parallel_collection,
         "collector": collector,
+        "idle GC": idle_collection,
         # Cores can gain the most, and one busy moment or too small a nursery can hide that.
         "capabilities again": capabilities,
     }
-    return {"collector": collector, **usual} if goal == "pause" else usual
+    if now.is_server:
+        return {"collector": collector, "idle GC": idle_collection, **usual}
+    return {"collector": collector, **usual} if now.minds_pauses else usual

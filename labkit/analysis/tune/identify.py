@@ -7,14 +7,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from labkit.analysis.command_lines import start_of
+from labkit.analysis.command_lines import PLACEHOLDER, places_for_flags, start_of
 from labkit.analysis.tune.program import Program
 from labkit.analysis.tune.target import Target
 from labkit.analysis.tune.wrappers import (
-    PLACEHOLDER,
     build_tool_in,
     how_to_name_the_program,
-    places_for_flags,
     stopped_by,
 )
 from labkit.errors import InputError
@@ -60,7 +58,7 @@ def identify(target: Target) -> tuple[Target, Program]:
             reads_ghcrts = not heard.info and heard.name == reply.name
     is_direct = reply.name == os.path.basename(target.words[0]) and not target.settings.ghcrts
     built_in = reply.info.get("Flag -with-rtsopts")
-    return replace(placed, is_direct=is_direct), Program(
+    program = Program(
         version=reply.info["GHC version"],
         way=reply.info["RTS way"],
         built_in=None if built_in is None else built_in.split(),
@@ -69,6 +67,13 @@ def identify(target: Target) -> tuple[Target, Program]:
         build_tool=tool,
         reads_ghcrts=reads_ghcrts,
     )
+    logs_pauses = bool(target.serving) and program.has_eventlog
+    if target.serving and target.settings.minds_pauses and not logs_pauses:
+        raise InputError(
+            "A server's pauses are read from its eventlog. Build it with GHC 9.4 or later, or "
+            "with 8.8 or later and -eventlog."
+        )
+    return replace(placed, is_direct=is_direct, logs_pauses=logs_pauses), program
 
 
 def _own_flags(words: Sequence[str]) -> list[str]:

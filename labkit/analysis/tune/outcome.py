@@ -3,14 +3,15 @@
 import math
 from dataclasses import dataclass
 
+from labkit.analysis.pauses import LONGEST_PAUSE, P99_PAUSE, WHAT_PAUSES_ARE
 from labkit.analysis.tune.program import TuneFacts
-from labkit.analysis.tune.settings import GOAL_METRICS, GOAL_NAMES, TuneSettings
+from labkit.analysis.tune.settings import ELAPSED, GOAL_METRICS, RSS, TuneSettings
 from labkit.analysis.tune.standings import DEFAULT, Standings, flags_of, standings
 from labkit.analysis.tune.wrappers import how_to_name_the_program
 from labkit.haskell.rts_flags import Flags
 from labkit.measure.run import Run
 from labkit.measure.stats import Comparison
-from labkit.units import counted, format_bytes
+from labkit.units import counted, format_bytes, format_seconds
 
 CONFIRMATION = "confirmation"
 EFFECTS = "effects"
@@ -40,12 +41,49 @@ def search_standings(run: Run) -> Standings | None:
     metric = GOAL_METRICS[settings.goal]
     if not run.values(DEFAULT, DEFAULT, metric):
         return None
-    return standings(run, search_batches(run), metric, settings.cap_bytes)
+    return standings(run, search_batches(run), settings)
 
 
 def _peak_bytes(run: Run, variant: str) -> float:
     peaks = run.results[(run.results["metric"] == "peak RSS")]
     return float(peaks["value"][peaks["variant"] == variant].max())
+
+
+def _pause_s(run: Run, variant: str) -> float:
+    """The median of its runs' longest pauses: in the confirmation, once there is one."""
+    rows = run.results[
+        (run.results["metric"] == LONGEST_PAUSE) & (run.results["variant"] == variant)
+    ]
+    fresh = rows[rows["benchmark"] == CONFIRMATION]
+    return float((rows if fresh.empty else fresh)["value"].median())
+
+
+def _is_over_memory(run: Run, variant: str) -> bool:
+    return _peak_bytes(run, variant) > (run.settings(TuneSettings).cap_bytes or math.inf)
+
+
+def _is_over_pause(run: Run, variant: str) -> bool:
+    return 1000 * _pause_s(run, variant) > (run.settings(TuneSettings).pause_cap_ms or math.inf)
+
+
+def _cap_passed(run: Run, candidate: str) -> str:
+    if _is_over_memory(run, candidate):
+        return "it passed the memory cap when it was run again"
+    if _is_over_pause(run, candidate):
+        return "it passed the pause cap when it was run again"
+    percent = run.settings(TuneSettings).slowdown_cap
+    time = run.compare(CONFIRMATION, candidate, ELAPSED)
+    if percent is not None and not time.high <= 1 + percent / 100:
+        return f"its time was not shown to be within {percent:g}%: {time} of the default's"
+    return ""
+
+
+def _mends_a_cap(run: Run, candidate: str) -> bool:
+    """Whether it beats the default at a cap that the default passes."""
+    if _is_over_memory(run, DEFAULT):
+        return True
+    is_shorter = run.compare(CONFIRMATION, candidate, LONGEST_PAUSE).direction < 0
+    return _is_over_pause(run, DEFAULT) and is_shorter
 
 
 def outcome(run: Run) -> Outcome:
@@ -54,14 +92,12 @@ def outcome(run: Run) -> Outcome:
         return Outcome()
     settings, candidate = run.settings(TuneSettings), list(plan.variants)[1]
     found = run.compare(CONFIRMATION, candidate, GOAL_METRICS[settings.goal])
-    cap = settings.cap_bytes or math.inf
     failures = run.failures[run.failures["variant"] == candidate]
-    objection = ""
     if len(failures):
         objection = f"it failed when it was run again ({failures['reason'].iloc[0]})"
-    elif _peak_bytes(run, candidate) > cap:
-        objection = "it passed the memory cap when it was run again"
-    elif found.direction >= 0 and _peak_bytes(run, DEFAULT) <= cap:
+    else:
+        objection = _cap_passed(run, candidate)
+    if not objection and found.direction >= 0 and not _mends_a_cap(run, candidate):
         objection = f"fresh rounds did not show a gain: {found} of the default's"
     return Outcome(() if objection else flags_of(candidate), candidate, found, objection)
 
@@ -76,7 +112,8 @@ def answer(run: Run) -> list[str]:
     settings = run.settings(TuneSettings)
     if run.manifest.searching or ranked is None:
         return ["The search is unfinished, so there is no answer yet. Repeat its command."]
-    goal, tried = GOAL_NAMES[settings.goal], counted(len(_tried(run)) - 1, "other setting")
+    goal = settings.name_of(GOAL_METRICS[settings.goal])
+    tried = counted(len(_tried(run)) - 1, "other setting")
     if found.flags and found.comparison and found.candidate:
         sentences = [
             f"Use {found.candidate}: the {goal} is {found.comparison} of the default's, in "
@@ -89,16 +126,40 @@ def answer(run: Run) -> list[str]:
         ]
     else:
         sentences = [f"Keep the default. The search tried {tried}, and none had a better {goal}."]
-    if settings.cap_bytes and _peak_bytes(run, DEFAULT) > settings.cap_bytes:
-        over = f"The default takes {format_bytes(_peak_bytes(run, DEFAULT))}, over the cap of "
-        over += format_bytes(settings.cap_bytes)
-        least = ranked.table["peak_rss_bytes"].idxmin()
+    for over, least in _caps_that_the_default_passes(run, ranked):
         if found.flags:
             sentences.append(f"{over}, so the best that fits is given, even if it is slower.")
         else:
-            smallest = format_bytes(_peak_bytes(run, str(least)))
-            sentences = [f"Nothing was shown to fit. {over}; the least was {smallest}, by {least}."]
-    return [*sentences, *_remarks(run, settings)]
+            sentences = [f"Nothing was shown to fit. {over}; the least was {least}."]
+    return [*sentences, *_server_remarks(run, found), *_remarks(run, settings)]
+
+
+def _caps_that_the_default_passes(run: Run, ranked: Standings) -> list[tuple[str, str]]:
+    """For each, a clause that says so, and the least that any setting took."""
+    settings, found = run.settings(TuneSettings), []
+    if settings.cap_bytes and _is_over_memory(run, DEFAULT):
+        size, cap = format_bytes(_peak_bytes(run, DEFAULT)), format_bytes(settings.cap_bytes)
+        best = str(ranked.table["peak_rss_bytes"].idxmin())
+        least = f"{format_bytes(_peak_bytes(run, best))}, by {best}"
+        found.append((f"The default takes {size}, over the cap of {cap}", least))
+    if settings.pause_cap_ms and _is_over_pause(run, DEFAULT):
+        pause, cap = format_seconds(_pause_s(run, DEFAULT)), f"{settings.pause_cap_ms:g} ms"
+        best = str(ranked.table["pause_s"].idxmin())
+        least = f"{format_seconds(_pause_s(run, best))}, by {best}"
+        found.append((f"The default pauses for {pause}, over the cap of {cap}", least))
+    return found
+
+
+def _server_remarks(run: Run, found: Outcome) -> list[str]:
+    if not run.values(DEFAULT, DEFAULT, P99_PAUSE):
+        return []
+    remarks = [WHAT_PAUSES_ARE]
+    if found.flags and run.median(CONFIRMATION, str(found.candidate), "major collections") == 0:
+        remarks.append(
+            "With these flags no major collection fell within the load, so its cost is in none "
+            "of the figures. Check them with a longer load."
+        )
+    return remarks
 
 
 def _tried(run: Run) -> set[str]:
@@ -107,10 +168,8 @@ def _tried(run: Run) -> set[str]:
 
 def _medians(run: Run, winner: str) -> str:
     parts = []
-    for metric, name in (
-        *((GOAL_METRICS[goal], GOAL_NAMES[goal]) for goal in GOAL_METRICS),
-        ("peak RSS", "peak RSS"),
-    ):
+    for metric in (ELAPSED, "total cpu", LONGEST_PAUSE, P99_PAUSE, RSS):
+        name = run.settings(TuneSettings).name_of(metric)
         if run.values(CONFIRMATION, winner, metric):
             before, after = (run.median_text(CONFIRMATION, v, metric) for v in (DEFAULT, winner))
             parts.append(f"{name} {before} to {after}")

@@ -3,10 +3,10 @@
 import shlex
 from dataclasses import dataclass, field
 
+from labkit.analysis.command_lines import with_flags
 from labkit.analysis.tune.program import TuneFacts
 from labkit.analysis.tune.settings import TuneSettings
 from labkit.analysis.tune.target import EARLIER_FLAGS
-from labkit.analysis.tune.wrappers import with_flags
 from labkit.haskell.rts_flags import Flags, by_knob, knob_of
 from labkit.measure.run import Run
 
@@ -44,12 +44,18 @@ def what_to_paste(run: Run, flags: Flags) -> Paste:
         notes.append("Every Haskell program started from that shell inherits GHCRTS.")
     if clashing:
         return Paste(lines, notes)
-    lines["Cabal"] = f'ghc-options: -rtsopts "-with-rtsopts={over(program.built_in or [])}"'
+    lines["Cabal"] = cabal_line(over(program.built_in or []))
     if program.built_in is None:
         notes.append("Only the last -with-rtsopts counts. Add any flags that yours has to it.")
     else:
         notes.append("Only the last -with-rtsopts counts, so it repeats the flags built in now.")
     return Paste(lines, notes)
+
+
+def cabal_line(flags: str) -> str:
+    """Cabal splits the field at spaces, except within quotes that hold a whole option."""
+    escaped = flags.replace("\\", "\\\\").replace('"', '\\"')
+    return f'ghc-options: -rtsopts "-with-rtsopts={escaped}"'
 
 
 def _given_flags(run: Run) -> list[str]:

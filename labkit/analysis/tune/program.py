@@ -34,6 +34,12 @@ class Program:
         return "thr" in self.way.split("_")
 
     @property
+    def has_eventlog(self) -> bool:
+        """And takes -ol, which says where it goes."""
+        is_linked = self.version_numbers >= (9, 4) or bool({"l", "debug"} & {*self.way.split("_")})
+        return is_linked and self.version_numbers >= (8, 8)
+
+    @property
     def default_flags(self) -> list[str]:
         return [*(self.built_in or []), *self.given]
 

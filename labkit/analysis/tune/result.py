@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from labkit.analysis.command_lines import with_flags
 from labkit.analysis.tune.outcome import (
     Outcome,
     answer,
@@ -17,7 +18,6 @@ from labkit.analysis.tune.paste import Paste, what_to_paste
 from labkit.analysis.tune.program import Program, TuneFacts
 from labkit.analysis.tune.settings import TuneSettings
 from labkit.analysis.tune.standings import Standings
-from labkit.analysis.tune.wrappers import with_flags
 from labkit.measure.results import CommandResult
 from labkit.measure.run import Run
 from labkit.measure.stats import Comparison

@@ -5,11 +5,12 @@ import sys
 from collections.abc import Sequence
 from functools import partial
 
+from labkit.analysis.pauses import LONGEST_PAUSE
 from labkit.analysis.tune.candidates import candidates, parallelism_check
 from labkit.analysis.tune.guesses import Guesses, Position, stages
 from labkit.analysis.tune.outcome import CONFIRMATION, EFFECTS, outcome
 from labkit.analysis.tune.program import Program
-from labkit.analysis.tune.settings import FEWEST_RUNS, GOAL_METRICS, PAUSE
+from labkit.analysis.tune.settings import FEWEST_RUNS, GOAL_METRICS
 from labkit.analysis.tune.standings import DEFAULT, Standings, flags_of, name_of, standings
 from labkit.analysis.tune.target import Target
 from labkit.errors import InputError, MeasurementError
@@ -28,8 +29,8 @@ _FEWEST_FORECAST_RUNS = 12
 _EFFECT_ROUNDS = 4
 _CONFIRMING_SHARE = 0.35  # of the time budget
 _CHALLENGERS = 3
-# A run away takes this many times as long as the default. Short pauses may cost more time.
-_RUNAWAY = {"wall": 2.5, "cpu": 4, "pause": 5}
+# A run away takes this many times as long as the default. Other goals may cost more time.
+_RUNAWAY = {"wall": 2.5, "cpu": 4, "pause": 5, "p99": 5, "memory": 5, "throughput": 2.5}
 _SPARE_S = 1
 _COULD_LEAD = "these could still beat the leader"
 
@@ -96,7 +97,7 @@ class _Search:
 
     def explore(self) -> None:
         """Run each stage's guesses once, each stage starting from the best setting so far."""
-        for stage, guess in stages(self._settings.goal).items():
+        for stage, guess in stages(self._position()).items():
             now = self._position()
             guesses = guess(now)
             fresh = [
@@ -108,7 +109,7 @@ class _Search:
         """Spend the other runs on whichever settings, tried or not, could still beat the leader."""
         while self._runs_left() >= 2:
             now, ranked = self._position(), self._standings()
-            guesses = (guess(now) for guess in stages(self._settings.goal).values())
+            guesses = (guess(now) for guess in stages(now).values())
             near = [flags for each in guesses for flags in self._settings_for(now, each)]
             near += [now.after((), without=flag) for flag in now.flags]
             field = [flags for flags in dict.fromkeys(near) if flags not in self._tried]
@@ -129,6 +130,8 @@ class _Search:
         gain = abs(math.log(ranked.table["ratio"].iloc[0]))
         # The search overstates its winner's gain, so plan to see half of it.
         needed = 2 * (2.2 * ranked.estimate.noise / (gain / 2)) ** 2 if gain else 0
+        if self._settings.slowdown_cap is not None:  # the time's interval has to fit under it
+            needed = max(needed, MOST_CONFIRMING_ROUNDS / 2)
         rounds = min(needed, MOST_CONFIRMING_ROUNDS, self._unspent_runs() / 2)
         rounds = max(rounds, _FEWEST_CONFIRMING_ROUNDS)
         rounds = max(int(min(rounds, self._affordable(1) / 2)), FEWEST_ROUNDS)
@@ -185,8 +188,9 @@ class _Search:
     ) -> Benchmark:
         name = f"{len(self._batches)}. {stage}" if is_guess else stage
         self._batches.append(name)
-        # The winner is confirmed exactly as it will be pasted, unless the goal needs statistics.
-        with_statistics = is_guess or stage == DEFAULT or self._metric == PAUSE
+        # The winner is confirmed exactly as it will be pasted, unless its pauses are wanted.
+        shows_pauses = self._settings.minds_pauses or self._settings.load is not None
+        with_statistics = is_guess or stage == DEFAULT or shows_pauses
         limit_s = self._limit_s * (1 if is_guess or stage == DEFAULT else 2)
         measure = self._target.measure
         return Benchmark(
@@ -205,8 +209,7 @@ class _Search:
 
     def _standings(self) -> Standings:
         if self._ranked is None:
-            cap_bytes = self._settings.cap_bytes
-            self._ranked = standings(self._run, self._batches, self._metric, cap_bytes)
+            self._ranked = standings(self._run, self._batches, self._settings)
         return self._ranked
 
     def _position(self) -> Position:
@@ -219,13 +222,15 @@ class _Search:
         cap = self._settings.cap_bytes or max(self._machine.memory_bytes / 3, default["peak RSS"])
         return Position(
             self._program,
-            self._settings.goal,
+            "wall" if self._settings.goal == "throughput" else self._settings.goal,
             self._machine.usable_cores,
             default_capabilities=round(default.get("capabilities", 1)),
             flags=flags_of(leader),
             statistics=statistics,
             residency_bytes=default.get("max residency", default["peak RSS"] / 3),
             room_bytes=cap - statistics["peak RSS"],
+            minds_pauses=self._settings.minds_pauses,
+            is_server=self._settings.load is not None,
         )
 
     def _affordable(self, share: float) -> float:
@@ -261,8 +266,9 @@ class _Search:
                 f"{FEWEST_RUNS} at least. Raise --budget, or give the program a smaller job."
             )
         if statuses == {"different answer"}:
+            whose = "load's" if self._settings.load else "command's"
             raise InputError(
-                "The command's output differs from run to run, so it cannot show that a flag is "
+                f"The {whose} output differs from run to run, so it cannot show that a flag is "
                 "safe. Give --any-output to check only the exit status."
             )
         if statuses:
@@ -271,8 +277,9 @@ class _Search:
             if first["round"]:
                 message += " It worked once: if it needs a fresh start, give --reset."
             raise MeasurementError(message + indented(first["stderr"]))
-        if not self._run.values(DEFAULT, DEFAULT, self._metric):
+        if self._settings.minds_pauses and not self._run.values(DEFAULT, DEFAULT, LONGEST_PAUSE):
             raise InputError(
                 "The program left no GC statistics, so its pauses are unknown. It has to exit "
-                "normally, and be given no -s, -S, -t or -T of its own. Or choose another goal."
+                "normally (a server, on one SIGINT), and be given no -s, -S, -t or -T of its own. "
+                "Or choose another goal."
             )

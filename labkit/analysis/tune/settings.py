@@ -6,16 +6,25 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from labkit.analysis.pauses import LONGEST_PAUSE, P99_PAUSE
+from labkit.analysis.servers import ServerSettings
 from labkit.haskell.rts_flags import size_bytes
 from labkit.measure.parameters import operand, option
 from labkit.measure.settings import ClusterSettings, TimeLimit, time_limit
 from labkit.measure.value_types import Items, Maybe, Number, Text, Whole
 
-Goal = Literal["wall", "cpu", "pause"]
+Goal = Literal["wall", "cpu", "pause", "p99", "memory", "throughput"]
 
-PAUSE = "longest pause"
-GOAL_METRICS: dict[str, str] = {"wall": "total elapsed", "cpu": "total cpu", "pause": PAUSE}
-GOAL_NAMES: dict[str, str] = {"wall": "wall time", "cpu": "CPU time", "pause": PAUSE}
+ELAPSED, RSS = "total elapsed", "peak RSS"
+GOAL_METRICS = {
+    "wall": ELAPSED,
+    "cpu": "total cpu",
+    "pause": LONGEST_PAUSE,
+    "p99": P99_PAUSE,
+    "memory": RSS,
+    "throughput": ELAPSED,
+}
+SERVER_GOALS = ("p99", "throughput")
 
 # A warm-up, two runs of the default, one guess beside it, and three rounds to confirm that.
 FEWEST_RUNS = 12
@@ -41,13 +50,19 @@ def _as_line(command: object) -> object:
 CommandLine = Annotated[Text, BeforeValidator(_as_line)]
 
 
-class TuneSettings(ClusterSettings):
+class TuneSettings(ServerSettings, ClusterSettings):
     command: Maybe[CommandLine] = operand(
         None, "the command, run without a shell; {} marks where flags go", metavar="CMD", many=True
     )
-    goal: Goal = option("wall", "what to lower: wall time, CPU time or the longest pause")
+    goal: Goal = option("wall", "what to improve; pause is the longest, p99 the 99th percentile")
     memory_cap: Maybe[Annotated[Text, AfterValidator(_is_size)]] = option(
         None, "the most peak RSS to accept, such as 500m or 2g", metavar="SIZE"
+    )
+    pause_cap_ms: Maybe[Annotated[Number, Field(gt=0)]] = option(
+        None, "the longest GC pause to accept", flag="--pause-cap", metavar="MS"
+    )
+    slowdown_cap: Maybe[Annotated[Number, Field(ge=0)]] = option(
+        None, "the most wall time to accept, in percent over the default's", metavar="PERCENT"
     )
     budget_s: Annotated[Number, Field(gt=0, le=10_000_000)] = option(
         600, "the most seconds for all runs together", flag="--budget", metavar="SECONDS"
@@ -69,3 +84,16 @@ class TuneSettings(ClusterSettings):
     @property
     def cap_bytes(self) -> int | None:
         return size_bytes(self.memory_cap) if self.memory_cap else None
+
+    @property
+    def minds_pauses(self) -> bool:
+        return self.goal in ("pause", "p99") or self.pause_cap_ms is not None
+
+    def name_of(self, metric: str) -> str:
+        """As a sentence has it."""
+        names = {
+            ELAPSED: "load's time" if self.load else "wall time",
+            "total cpu": "CPU time",
+            P99_PAUSE: "99th-percentile pause",
+        }
+        return names.get(metric, metric)

@@ -1,15 +1,16 @@
 """How the settings tried so far compare. It steers the search, and is no result."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from labkit.analysis.tune.estimate import Estimate, estimate_of
+from labkit.analysis.pauses import LONGEST_PAUSE
+from labkit.analysis.tune.estimate import Estimate, Floats, estimate_of
 from labkit.analysis.tune.forecast import Forecast, forecast_of
 from labkit.analysis.tune.program import TuneFacts
+from labkit.analysis.tune.settings import ELAPSED, GOAL_METRICS, RSS, TuneSettings
 from labkit.haskell.rts_flags import Flags
 from labkit.measure.run import Run
 
@@ -19,7 +20,7 @@ DEFAULT = "default"
 _FLAG_COST = 0.01
 # More cores have to earn more, since their gain goes whenever one of them is busy.
 _CORES_COST = 0.03
-_FORECAST_METRICS = ("total elapsed", "total cpu")
+_FORECAST_METRICS = (ELAPSED, "total cpu")
 
 
 def name_of(flags: Flags) -> str:
@@ -36,8 +37,8 @@ def _cost(flags: Flags) -> float:
 
 @dataclass(frozen=True)
 class Standings:
-    """`table` has a row per setting, the best first: its `ratio` to the default, `runs`,
-    `peak_rss_bytes` and whether it `fits` the cap."""
+    """`table` has a row per setting, the best first: the `ratio` of its goal to the default's and
+    its `time_ratio`, its `runs`, `peak_rss_bytes` and `pause_s`, and whether it `fits` the caps."""
 
     table: pd.DataFrame
     estimate: Estimate
@@ -56,8 +57,9 @@ class Standings:
         return self.estimate.hopeful(settings, leader, handicaps, most)
 
 
-def standings(run: Run, batches: Sequence[str], metric: str, cap_bytes: float | None) -> Standings:
+def standings(run: Run, batches: Sequence[str], settings: TuneSettings) -> Standings:
     """Of the settings in `batches` that never failed."""
+    metric = GOAL_METRICS[settings.goal]
     failed = run.failures[run.failures["benchmark"].isin(batches)]["variant"]
     results = run.results[run.results["benchmark"].isin(batches)]
     results = results[~results["variant"].isin(set(failed) - {DEFAULT})]
@@ -67,16 +69,36 @@ def standings(run: Run, batches: Sequence[str], metric: str, cap_bytes: float | 
     program = run.facts(TuneFacts).program
     tried = list(map(flags_of, runs["variant"]))
     forecast = None
-    if metric in _FORECAST_METRICS:
+    if not settings.load:  # a server's totals include its start, which its load does not wait for
         forecast = forecast_of(runs, tried, program, run.manifest.machine.usable_cores)
-    estimate = estimate_of(runs, tried, metric, forecast)
+    estimates = {
+        name: estimate_of(runs, tried, name, forecast if name in _FORECAST_METRICS else None)
+        for name in {metric, ELAPSED}
+    }
 
-    table = runs.groupby("variant").agg(runs=(metric, "size"), peak_rss_bytes=("peak RSS", "max"))
-    settings = list(map(flags_of, table.index))
-    gap, _ = estimate.against(settings, ())
-    table = table.assign(ratio=np.exp(gap), fits=table["peak_rss_bytes"] <= (cap_bytes or math.inf))
-    score = gap + list(map(_cost, settings))
-    # While nothing fits, less memory is the way forward.
-    fits = table["fits"].to_numpy()
-    order = np.lexsort((np.where(fits, score, table["peak_rss_bytes"]), ~fits))
-    return Standings(table.iloc[order], estimate, forecast)
+    runs[LONGEST_PAUSE] = runs.get(LONGEST_PAUSE, np.nan)
+    table = runs.groupby("variant").agg(
+        runs=(metric, "size"), peak_rss_bytes=(RSS, "max"), pause_s=(LONGEST_PAUSE, "median")
+    )
+    field = list(map(flags_of, table.index))
+    gaps = {name: estimate.against(field, ())[0] for name, estimate in estimates.items()}
+    table = table.assign(ratio=np.exp(gaps[metric]), time_ratio=np.exp(gaps[ELAPSED]))
+    excess = _excess(table, settings)
+    table["fits"] = fits = excess <= 1
+    # While nothing fits, the way forward is to come nearer to the caps.
+    order = np.lexsort((np.where(fits, gaps[metric] + list(map(_cost, field)), excess), ~fits))
+    is_led = metric in _FORECAST_METRICS and not settings.minds_pauses
+    return Standings(table.iloc[order], estimates[metric], forecast if is_led else None)
+
+
+def _excess(table: pd.DataFrame, settings: TuneSettings) -> Floats:
+    """For each setting, the largest of its figures as a multiple of that figure's cap."""
+    multiples = [pd.Series(0.0, table.index)]
+    if settings.cap_bytes:
+        multiples.append(table["peak_rss_bytes"] / settings.cap_bytes)
+    if settings.pause_cap_ms:
+        multiples.append(1000 * table["pause_s"].fillna(np.inf) / settings.pause_cap_ms)
+    if settings.slowdown_cap is not None:
+        multiples.append(table["time_ratio"] / (1 + settings.slowdown_cap / 100))
+    excess: Floats = np.max(multiples, axis=0)
+    return excess

@@ -11,7 +11,7 @@ from labkit.analysis.tune.program import TuneFacts
 from labkit.analysis.tune.result import conclude
 from labkit.analysis.tune.search import MOST_CONFIRMING_ROUNDS, tune
 from labkit.analysis.tune.settings import TuneSettings
-from labkit.analysis.tune.target import METRICS, target_of
+from labkit.analysis.tune.target import METRICS, SERVER_METRICS, target_of
 from labkit.measure.machine import this_machine
 from labkit.measure.plans import Search
 from labkit.measure.study import Study
@@ -27,7 +27,7 @@ def search(settings: TuneSettings) -> Search:
     target, program = identify(target)
     return Search(
         choose=partial(tune, target, program, this_machine()),
-        metrics=METRICS,
+        metrics=SERVER_METRICS if target.serving else METRICS,
         rounds=MOST_CONFIRMING_ROUNDS,
         toolchains={"runtime": f"GHC {program.version} {program.way}"},
         inputs={"the program's built-in flags": " ".join(program.built_in or [])},

@@ -14,10 +14,13 @@ from labkit.analysis.command_lines import (
     input_file,
     split_command,
     start_of,
+    with_flags,
 )
+from labkit.analysis.pauses import LONGEST_PAUSE, P99_PAUSE, eventlog_flags, pauses_during
+from labkit.analysis.servers import Serving, serving_of
 from labkit.analysis.tune.receipt import Receipt, read_receipt
-from labkit.analysis.tune.settings import PAUSE, TuneSettings
-from labkit.analysis.tune.wrappers import build_tool_in, stopped_by, with_flags
+from labkit.analysis.tune.settings import SERVER_GOALS, TuneSettings
+from labkit.analysis.tune.wrappers import build_tool_in, stopped_by
 from labkit.errors import InputError
 from labkit.files import hide_home
 from labkit.formats.rts_summary import read_summary, work_balance_pct
@@ -31,7 +34,7 @@ from labkit.toolchains.ghc import without_ghcrts
 from labkit.units import format_bytes
 
 _FROM_SUMMARY: dict[str, tuple[str, Unit]] = {
-    PAUSE: ("max_pause_s", "s"),
+    LONGEST_PAUSE: ("max_pause_s", "s"),
     "minor GC elapsed": ("minor_elapsed_s", "s"),
     "major GC elapsed": ("major_elapsed_s", "s"),
     "minor collections": ("minor_collections", "count"),
@@ -43,6 +46,7 @@ _FROM_SUMMARY: dict[str, tuple[str, Unit]] = {
     "work balance": ("work_balance_pct", "%"),
 }
 METRICS = PROCESS_METRICS | {name: Metric(unit) for name, (_, unit) in _FROM_SUMMARY.items()}
+SERVER_METRICS = METRICS | {P99_PAUSE: Metric("s")}
 
 EARLIER_FLAGS = "flags"
 
@@ -57,12 +61,15 @@ class Target:
     settings: TuneSettings
     reset: list[str]
     stdin: Path | None
+    serving: Serving | None = None
     is_direct: bool = False
+    logs_pauses: bool = False
     _first_allocation: list[float] = field(default_factory=list)
 
     @property
     def watched(self) -> dict[str, Path]:
         files = files_named(self.words) | ({"standard input": self.stdin} if self.stdin else {})
+        files |= self.serving.watched if self.serving else {}
         outputs = [Path(name).expanduser().absolute() for name in self.settings.outputs]
         return {name: path for name, path in files.items() if path not in outputs}
 
@@ -75,10 +82,14 @@ class Target:
         stdout: Path,
         stderr: Path | None = None,
     ) -> Usage:
-        """One run, with RTS flags among its `arguments` or in `ghcrts`.
+        """One run with no load, and with RTS flags among its `arguments` or in `ghcrts`."""
+        argv, environment = self._prepare(bench, arguments, ghcrts)
+        return bench.run(argv, stdin=self.stdin, stdout=stdout, stderr=stderr, env=environment)
 
-        The user's own GHCRTS is left out: the default is what the program has built in.
-        """
+    def _prepare(
+        self, bench: Bench, arguments: Sequence[str], ghcrts: Sequence[str]
+    ) -> tuple[list[str], dict[str, str]]:
+        """The user's own GHCRTS is left out: the default is what the program has built in."""
         environment = without_ghcrts()
         if self.reset:
             try:
@@ -90,8 +101,18 @@ class Target:
                 ) from None
         if ghcrts:
             environment["GHCRTS"] = " ".join(ghcrts)
-        argv = with_flags(self.words, arguments)
-        return bench.run(argv, stdin=self.stdin, stdout=stdout, stderr=stderr, env=environment)
+        return with_flags(self.words, arguments), environment
+
+    def _run(self, bench: Bench, flags: list[str], stdout: Path, log: Path) -> dict[str, float]:
+        places = ([], flags) if self.settings.ghcrts else (flags, [])
+        if self.serving is None:
+            return process_values(self.start(bench, *places, stdout=stdout))
+        argv, environment = self._prepare(bench, *places)
+        served = self.serving.run(bench, argv, stdin=self.stdin, stdout=stdout, env=environment)
+        pauses = pauses_during(log, served.period)
+        if self.settings.minds_pauses and pauses.get(LONGEST_PAUSE) == 0:
+            raise TrialError("no collection fell within the load, which needs to be longer")
+        return process_values(served.usage) | pauses
 
     def measure(
         self, flags: Sequence[str], limit_s: float, with_statistics: bool, bench: Bench
@@ -102,10 +123,10 @@ class Target:
             stdout, statistics = Path(scratch, "stdout"), Path(scratch, "rts.txt")
             statistics.touch()
             ours = [*flags, f"-s{statistics}"] if with_statistics else list(flags)
-            if self.settings.ghcrts:
-                usage = self.start(bench, (), ours, stdout=stdout)
-            else:
-                usage = self.start(bench, ours, (), stdout=stdout)
+            log = Path(scratch, "eventlog")
+            if with_statistics and self.logs_pauses:
+                ours += eventlog_flags(log)
+            values = self._run(bench, ours, stdout, log)
             answer = None if self.settings.any_output else self._answer(stdout)
             text = start_of(statistics)
         series = {}
@@ -116,12 +137,14 @@ class Target:
         if text:
             (bench.raw / statistics.name).write_text(hide_home(text), "utf-8")
         summary = read_summary(text)
+        if self.serving:
+            summary.pop("max_pause_s", None)  # it may be from starting or exiting
         if (balance := work_balance_pct(summary)) is not None:
             summary["work_balance_pct"] = balance
         counted = {name: summary[key] for name, (key, _) in _FROM_SUMMARY.items() if key in summary}
         if not flags and not self.reset and "allocated" in counted:
             self._require_same_work(counted["allocated"], bench.round)
-        return Observation(process_values(usage) | counted, answer, series)
+        return Observation(counted | values, answer, series)
 
     def _require_last_word(self, receipt: Receipt | None) -> list[str]:
         """Refuse unless labkit's flags are the ones in force. Gives those that they override."""
@@ -161,4 +184,8 @@ class Target:
 def target_of(command: str, settings: TuneSettings) -> Target:
     stdin = input_file(settings.stdin) if settings.stdin else None
     reset = split_command(settings.reset) if settings.reset else []
-    return Target(split_command(command), settings, reset, stdin)
+    words = split_command(command)
+    serving = serving_of(settings, [words])
+    if serving is None and settings.goal in SERVER_GOALS:
+        raise InputError(f"The goal {settings.goal} is for a server. Give --load, or another goal.")
+    return Target(words, settings, reset, stdin, serving)

@@ -1,13 +1,12 @@
-"""Where flags go in a command, and the Haskell programs that would take them by mistake."""
+"""The Haskell programs in a command that would take its flags by mistake."""
 
 import os
 import re
 import shutil
 from collections.abc import Sequence
 
+from labkit.analysis.command_lines import PLACEHOLDER
 from labkit.errors import InputError
-
-PLACEHOLDER = "{}"
 
 _BUILD_TOOL = re.compile(r"(cabal|stack|ghcup|runghc|runhaskell)(?:-[\d.]+)?")
 _HOW_TO_FIND = {
@@ -15,24 +14,6 @@ _HOW_TO_FIND = {
     "stack": "`stack exec -- which NAME` prints its path, as `cabal list-bin NAME` does for Cabal",
 }
 _OTHERWISE = "compile it with -rtsopts; in a Cabal project, `cabal list-bin NAME` prints its path"
-
-
-def places_for_flags(words: Sequence[str]) -> list[list[str]]:
-    """The command with the placeholder at each place to try, the likeliest first.
-
-    A runtime reads no flag after a `--`, but that may be a wrapper's, which hands on the rest.
-    """
-    if PLACEHOLDER in words:
-        return [list(words)]
-    ends = [place for place, word in enumerate(words) if word in ("--", "--RTS")]
-    return [[*words[:place], PLACEHOLDER, *words[place:]] for place in (*ends, len(words))]
-
-
-def with_flags(words: Sequence[str], flags: Sequence[str]) -> list[str]:
-    marked = places_for_flags(words)[0]
-    place = marked.index(PLACEHOLDER)
-    section = ["+RTS", *flags, "-RTS"] if flags else []
-    return [*marked[:place], *section, *marked[place + 1 :]]
 
 
 def build_tool_in(name: str, words: Sequence[str]) -> str:

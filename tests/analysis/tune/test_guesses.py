@@ -22,7 +22,7 @@ def position(capabilities=1, minor=0.3, major=0.3, built_in="", **fields):
 
 
 def guessed(now):
-    changes = (change for stage in stages(now.goal).values() for change in stage(now).changes)
+    changes = (change for stage in stages(now).values() for change in stage(now).changes)
     return {" ".join(now.after(change)) for change in changes} - {" ".join(now.flags)}
 
 

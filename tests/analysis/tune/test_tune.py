@@ -8,9 +8,10 @@ import pytest
 
 import labkit
 from labkit import InputError, MeasurementError, Run
+from labkit.analysis.command_lines import with_flags
 from labkit.analysis.tune import exhibits, outcome
 from labkit.analysis.tune.result import conclude
-from labkit.analysis.tune.wrappers import with_flags
+from labkit.analysis.tune.settings import TuneSettings
 
 
 @pytest.fixture(scope="module")
@@ -106,6 +107,18 @@ def test_a_memory_cap_below_the_default_is_met_even_at_a_cost(probe):
     found, run = tune(greedy, "churn", 1000000, memory_cap="60M", runs=14)
     assert run.median("confirmation", " ".join(found["flags"]), "peak RSS") < 60 * 2**20
     assert "over the cap" in found["answer"]
+
+
+def test_memory_is_lowered_only_within_the_time_allowed(probe):
+    greedy = probe("-rtsopts", "-with-rtsopts=-A128m")
+    found, run = tune(greedy, "churn", 300000, goal="memory", slowdown_cap=1000, runs=10)
+    assert found["high"] < 0.6
+    confirmed = run.compare("confirmation", " ".join(found["flags"]), "total elapsed")
+    assert confirmed.high < 11
+    strict = run.settings(TuneSettings).model_copy(
+        update={"slowdown_cap": 90 * confirmed.high - 100}
+    )
+    assert "not shown to be within" in outcome.outcome(run.made_with(strict)).objection
 
 
 def test_the_pause_goal_is_judged_on_pauses(program):

@@ -1,6 +1,7 @@
 """Flags reach the program that is meant, through real wrappers, or the command is refused."""
 
 import shlex
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from hypothesis import strategies as st
 import labkit
 from labkit import InputError, MeasurementError, Run
 from labkit.analysis.tune.identify import identify
-from labkit.analysis.tune.paste import what_to_paste
+from labkit.analysis.tune.paste import cabal_line, what_to_paste
 from labkit.analysis.tune.receipt import Receipt, read_receipt
 from labkit.analysis.tune.settings import TuneSettings
 from labkit.analysis.tune.target import target_of
@@ -144,3 +145,14 @@ def test_the_runtimes_list_is_read_whatever_the_arguments(arguments, earlier, la
     text = f"{quoted(['./my prog', *arguments])}+RTS {quoted([*earlier, '-sx', *later])}\n 1 bytes"
     assert read_receipt(text, ["-sx"]) == Receipt("my prog", earlier, later)
     assert read_receipt(text, ["-sy"]) is None
+
+
+def test_the_line_for_cabal_builds_the_flags_in(hello_folder, build_tools, tmp_path):
+    project = shutil.copytree(
+        hello_folder, tmp_path / "hello", ignore=shutil.ignore_patterns("dist-*", ".stack-work")
+    )
+    with (project / "hello.cabal").open("a") as description:
+        description.write(f"  {cabal_line('-K64m -A16m -F1.5 -I0')}\n")
+    subprocess.run(["cabal", "build"], cwd=project, check=True, capture_output=True)
+    built = subprocess.check_output(["cabal", "list-bin", "hello"], cwd=project, text=True)
+    assert reached(built.strip())[1].built_in == ["-K64m", "-A16m", "-F1.5", "-I0"]
