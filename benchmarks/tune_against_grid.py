@@ -1,74 +1,102 @@
-"""Hold `labkit tune` against an exhaustive grid, and against ghc-gc-tune's `-A` by `-H` grid.
+"""Hold `labkit tune` against an exhaustive grid, by default on eight jobs that did not shape it.
 
 Every step is a run folder under --out, so the script resumes.
 """
 
 import argparse
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from pathlib import Path
 
-import pandas as pd
+from tune_jobs.held_out import HELD_OUT
+from tune_jobs.shaping import SHAPING
 
 import labkit
-from labkit.analysis.tune.example import pandoc_command
-from labkit.analysis.tune.settings import TuneSettings
+from labkit.analysis.tune.program import TuneFacts
+from labkit.analysis.tune.settings import ELAPSED, TuneSettings
 from labkit.analysis.tune.standings import DEFAULT, flags_of, name_of
 from labkit.analysis.tune.target import METRICS, target_of
-from labkit.charts.text import plain_table
-from labkit.haskell.build import build_program
-from labkit.haskell.generator import GeneratedProject, ProjectShape
 from labkit.haskell.rts_flags import size_text
 from labkit.measure.experiment import Benchmark, Variant
+from labkit.measure.machine import this_machine
 from labkit.measure.plans import Experiment
 from labkit.measure.results import Result
 from labkit.measure.run import Run
 from labkit.measure.settings import Settings
+from labkit.measure.stats import Comparison
 from labkit.measure.study import Study
-from labkit.studies.parallel_gc.experiment import BUILD_FLAGS, SOURCES
-from labkit.toolchains.ghc import find_ghc
 
-GHC = "9.12.1"
-ELAPSED = "total elapsed"
-FRESH_ROUNDS = 16
-GRID = [
-    " ".join(filter(None, flags))
-    for flags in product(
-        ["-N1", "-N2", "-N2 -qg", "-N2 -qg1"],
-        ["-A1m", "-A4m", "-A16m", "-A64m", "-A256m"],
-        ["", "-O64m", "-O512m", "-F4", "-H256m"],
-    )
-]
+JOBS = HELD_OUT | SHAPING
+NEAR = 1.05
+MOST_SHARE = 0.15
+# A setting this far behind the default cannot win, so it is not waited for.
+HOPELESS = 1.6
+LIMIT_S = 60
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Its `finalists` meet again, so that its best is not the luckiest of many."""
+
+    cores: Sequence[str]
+    nurseries: Sequence[str]
+    old_generations: Sequence[str]
+    rounds: int = 3
+    finalists: int = 5
+    final_rounds: int = 6
+    fresh_rounds: int = 20
+
+    def settings(self, *, is_threaded: bool) -> list[str]:
+        axes = (self.cores if is_threaded else [""], self.nurseries, self.old_generations)
+        return [" ".join(filter(None, flags)) for flags in product(*axes)]
+
+    def __str__(self) -> str:
+        axes = (self.cores, self.nurseries, self.old_generations)
+        cores, nurseries, old = (", ".join(each or "none" for each in axis) for axis in axes)
+        return (
+            f"The grid is [{cores}] by [{nurseries}] by [{old}], {self.rounds} runs of each. A "
+            "program that is not threaded has no first axis.\n"
+            f"Its {self.finalists} fastest meet in {self.final_rounds} more rounds, which are not "
+            f"counted as its runs. Their winner, the tuner's pick and the default then meet in "
+            f"{self.fresh_rounds} fresh rounds, which give the ratios and their 95% intervals."
+        )
+
+
+EVERY = f"-N{this_machine().usable_cores}"
+FULL = Grid(
+    ["-N1", EVERY, f"{EVERY} -qg", f"{EVERY} -qg1"],
+    ["-A1m", "-A4m", "-A16m", "-A64m", "-A256m"],
+    ["", "-O64m", "-O512m", "-F4", "-H256m"],
+)
 # ghc-gc-tune 0.3.1 doubles -A from 16k to 512m and -H from 1m to 1g, and runs each point once.
 # It reads statistics under names that GHC has since changed, so its grid is run here.
 GC_TUNE_GRID = [
     f"-A{size_text(2**nursery)} -H{size_text(2**heap)}"
     for nursery, heap in product(range(14, 30), range(20, 31))
 ]
+TINY = Grid(["-N1"], ["-A1m", "-A16m"], [""], rounds=1, finalists=2, final_rounds=1, fresh_rounds=3)
 
 
-def ghc_job(out: Path) -> list[str]:
-    sources = out.absolute() / "project"
-    project = GeneratedProject(ProjectShape(modules=10, lines=50, depth=4, splice_share=0))
-    project.write(sources)
-    flags = ["--make", "-v0", "-fforce-recomp", f"-i{sources}", f"-outputdir={sources}/built"]
-    return [str(find_ghc(GHC).executable), *flags, *project.paths]
+@dataclass(frozen=True)
+class Row:
+    job: str
+    default_s: float
+    pick: str
+    best: str
+    over_best: Comparison
+    over_default: Comparison
+    runs: int
+    grid_runs: int
 
-
-def workload(arguments: str, _: Path) -> list[str]:
-    return [str(build_program(find_ghc(GHC), SOURCES, "Main.hs", BUILD_FLAGS)), *arguments.split()]
-
-
-JOBS: dict[str, Callable[[Path], list[str]]] = {
-    "pandoc": lambda _: pandoc_command(360),
-    "ghc": ghc_job,
-    # The sequential workloads start from -N, as the study's program did.
-    "compiler": partial(workload, "compiler 16000 1 +RTS -N2 -RTS"),
-    "allocator": partial(workload, "allocator 130000 1 +RTS -N2 -RTS"),
-    "parallel": partial(workload, "parallel 28000 1"),
-}
+    def __str__(self) -> str:
+        return (
+            f"{self.job}, {self.default_s:.2f} s | {self.pick} | {self.best} | {self.over_best} | "
+            f"{self.over_default} | {self.runs} of {self.grid_runs}, "
+            f"{self.runs / self.grid_runs:.0%}"
+        )
 
 
 def measure(command: str, names: Sequence[str], rounds: int, limit_s: float, out: Path) -> Run:
@@ -88,41 +116,77 @@ def fastest(run: Run, count: int) -> list[str]:
     return list(map(str, whole.nsmallest(count).index))
 
 
-def contest(job: str, out: Path, attempt: int) -> list[list[str]]:
-    command = shlex.join(JOBS[job](out))
-    default = measure(command, [DEFAULT], 3, 60, out / "default")
+def contest(job: str, grid: Grid, out: Path, attempt: int) -> Row:
+    command = shlex.join(JOBS[job](out.absolute() / "input"))
+    default = measure(command, [DEFAULT], 5, LIMIT_S, out / "default")
+    default.require_no_failures()
     default_s = default.median("job", DEFAULT, ELAPSED)
-    tuned = labkit.tune(command, runs=45, seed=attempt, out=out / f"tune-{attempt}", report=False)
-    # A setting well behind the default cannot win, so it is not waited for.
-    grid = measure(command, GRID, 3, 1.4 * default_s, out / "grid")
-    gc_tune = measure(command, GC_TUNE_GRID, 1, 1.2 * default_s, out / "gc-tune")
-    picks = {f"labkit, {tuned['search_runs'][0]} runs": name_of(tuple(tuned["flags"][0]))}
-    picks |= {f"grid, no. {place}": name for place, name in enumerate(fastest(grid, 3), 1)}
-    picks[f"ghc-gc-tune's grid, {len(GC_TUNE_GRID)} runs"] = [*fastest(gc_tune, 1), DEFAULT][0]
-    fresh = measure(command, [DEFAULT, *picks.values()], FRESH_ROUNDS, 60, out / f"fresh-{attempt}")
-    best = min(fastest(grid, 3), key=lambda name: fresh.compare("job", name, ELAPSED).ratio)
-    return [
-        [
-            f"{job}, {default_s:.2f} s",
-            who,
-            name,
-            str(fresh.compare("job", name, ELAPSED)),
-            str(fresh.compare("job", name, ELAPSED, best)),
-        ]
-        for who, name in picks.items()
-    ]
+    tuned = labkit.tune(command, seed=attempt, out=out / f"tune-{attempt}", report=False)
+    pick = name_of(tuple(tuned["flags"][0]))
+    program = Run(tuned.attrs["folder"]).facts(TuneFacts).program
+    settings = grid.settings(is_threaded=program.is_threaded)
+    swept = measure(command, settings, grid.rounds, HOPELESS * default_s, out / "grid")
+    finalists = fastest(swept, grid.finalists) or [DEFAULT]
+    (best,) = fastest(measure(command, finalists, grid.final_rounds, LIMIT_S, out / "final"), 1)
+    field = [DEFAULT, pick, best]
+    fresh = measure(command, field, grid.fresh_rounds, LIMIT_S, out / f"fresh-{attempt}")
+    fresh.require_no_failures()
+    return Row(
+        job=job,
+        default_s=default_s,
+        pick=pick,
+        best=best,
+        over_best=fresh.compare("job", pick, ELAPSED, best),
+        over_default=fresh.compare("job", pick, ELAPSED, DEFAULT),
+        runs=int(tuned["runs"][0]),
+        grid_runs=len(settings) * grid.rounds,
+    )
+
+
+def beside_gc_tune(row: Row, grid: Grid, out: Path) -> str:
+    command = shlex.join(JOBS[row.job](out.absolute() / "input"))
+    swept = measure(command, GC_TUNE_GRID, 1, HOPELESS * row.default_s, out / "gc-tune")
+    pick = [*fastest(swept, 1), DEFAULT][0]
+    fresh = measure(command, [row.best, pick], grid.fresh_rounds, LIMIT_S, out / "gc-tune-fresh")
+    over_best = fresh.compare("job", pick, ELAPSED, row.best)
+    return f"  ghc-gc-tune's {len(GC_TUNE_GRID)} runs pick {pick}: {over_best} of the grid's best"
+
+
+def summary(rows: Sequence[Row]) -> str:
+    near = sum(row.over_best.ratio <= NEAR for row in rows)
+    surely = sum(row.over_best.high <= NEAR for row in rows)
+    cheap = sum(row.runs <= MOST_SHARE * row.grid_runs for row in rows)
+    share = sum(row.runs for row in rows) / sum(row.grid_runs for row in rows)
+    slower = sum(row.over_default.ratio > 1 for row in rows)
+    surely_slower = sum(row.over_default.direction > 0 for row in rows)
+    return (
+        f"Within 5% of the grid's best: {near} of {len(rows)}, {surely} with the whole interval "
+        "(target: 7 of 8).\n"
+        f"At most 15% of the grid's runs: {cheap} of {len(rows)}; {share:.0%} over all jobs.\n"
+        f"Slower than the default: {slower}, {surely_slower} with the whole interval (target: 0)."
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("jobs", nargs="*", metavar="JOB", help=f"of {', '.join(JOBS)}")
+    kinds = f"held out: {', '.join(HELD_OUT)}; shaping: {', '.join(SHAPING)}"
+    parser.add_argument("jobs", nargs="*", metavar="JOB", help=kinds)
     parser.add_argument("--out", type=Path, default=Path("runs/tune-against-grid"))
     parser.add_argument("--attempt", type=int, default=1, help="tune anew, against the same grids")
+    parser.add_argument("--tiny", action="store_true", help="two settings, to try the script")
+    parser.add_argument("--gc-tune", action="store_true", help="also run ghc-gc-tune's grid")
     arguments = parser.parse_args()
-    columns = ["job", "picked by", "flags", "over the default", "over the best of the grid's three"]
-    for job in arguments.jobs or JOBS:
-        rows = contest(job, arguments.out / job, arguments.attempt)
-        print(plain_table(pd.DataFrame(rows, columns=columns)), flush=True)
+    if unknown := set(arguments.jobs) - set(JOBS):
+        parser.error(f"no job {min(unknown)}; {kinds}")
+    grid, rows = TINY if arguments.tiny else FULL, []
+    print(grid)
+    print("job | pick | grid's best | pick over that | pick over default | all the tuner's runs")
+    for job in arguments.jobs or HELD_OUT:
+        rows.append(contest(job, grid, arguments.out / job, arguments.attempt))
+        print(rows[-1], flush=True)
+        if arguments.gc_tune:
+            print(beside_gc_tune(rows[-1], grid, arguments.out / job), flush=True)
+    print(summary(rows))
 
 
 if __name__ == "__main__":
