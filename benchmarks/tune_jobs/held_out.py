@@ -16,8 +16,8 @@ from labkit.toolchains.pins import load_pin
 GHC = "9.12.1"
 
 
-def _beside_ghc(name: str) -> str:
-    return str(find_ghc(GHC).executable.with_name(name))
+def _beside_ghc(name: str, version: str = GHC) -> str:
+    return str(find_ghc(version).executable.with_name(name))
 
 
 def _write(path: Path, text: str) -> str:
@@ -32,12 +32,12 @@ def haddock(folder: Path) -> list[str]:
         f"-- | A /pair/ of @things@. See 'swap{n}'.\ndata Pair{n} a = Pair{n} a a\n\n"
         f"-- | A 'Pair{n}', turned __round__.\nswap{n} :: Pair{n} a -> Pair{n} a\n"
         f"swap{n} (Pair{n} x y) = Pair{n} y x\n\n"
-        for n in range(20)
+        for n in range(40)
     )
-    # With the Prelude, most of the time would go to loading base's instances.
-    source = _write(folder / "Pairs.hs", f"module Pairs where\n{declarations}")
-    options = ["--html", "--verbosity=0", "--optghc=-XNoImplicitPrelude", f"--odir={folder}/html"]
-    return [_beside_ghc("haddock"), *options, source]
+    source = _write(folder / "Pairs.hs", f"module Pairs where\n\n{declarations}")
+    options = ["--html", "--verbosity=0", "--no-warnings", f"--odir={folder}/html"]
+    # That of 9.12 takes over a second on the smallest module.
+    return [_beside_ghc("haddock", "9.6.7"), *options, source]
 
 
 def _package(name: str, libraries: int) -> str:
