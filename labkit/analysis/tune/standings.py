@@ -20,6 +20,8 @@ DEFAULT = "default"
 _FLAG_COST = 0.01
 # More cores have to earn more, since their gain goes whenever one of them is busy.
 _CORES_COST = 0.03
+# With no forecast to steady the estimates, a flag also has to earn this part of one run's noise.
+_NOISE_COST = 0.33
 _FORECAST_METRICS = (ELAPSED, "total cpu")
 
 
@@ -31,8 +33,9 @@ def flags_of(name: str) -> Flags:
     return () if name == DEFAULT else tuple(name.split())
 
 
-def _cost(flags: Flags) -> float:
-    return sum(_CORES_COST if f.startswith("-N") and f != "-N1" else _FLAG_COST for f in flags)
+def _cost(flags: Flags, least: float) -> float:
+    costs = (_CORES_COST if f.startswith("-N") and f != "-N1" else _FLAG_COST for f in flags)
+    return sum(max(cost, least) for cost in costs)
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,7 @@ class Standings:
     table: pd.DataFrame
     estimate: Estimate
     forecast: Forecast | None
+    least_flag_cost: float
 
     @property
     def names(self) -> list[str]:
@@ -53,7 +57,8 @@ class Standings:
         if not settings:
             return []
         leader = flags_of(self.names[0])
-        handicaps = [_cost(each) - _cost(leader) for each in settings]
+        least = self.least_flag_cost
+        handicaps = [_cost(each, least) - _cost(leader, least) for each in settings]
         return self.estimate.hopeful(settings, leader, handicaps, most)
 
 
@@ -85,10 +90,13 @@ def standings(run: Run, batches: Sequence[str], settings: TuneSettings) -> Stand
     table = table.assign(ratio=np.exp(gaps[metric]), time_ratio=np.exp(gaps[ELAPSED]))
     excess = _excess(table, settings)
     table["fits"] = fits = excess <= 1
+    if metric not in _FORECAST_METRICS or settings.minds_pauses:
+        forecast = None
+    least = 0 if forecast else _NOISE_COST * estimates[metric].noise
+    scores = gaps[metric] + [_cost(flags, least) for flags in field]
     # While nothing fits, the way forward is to come nearer to the caps.
-    order = np.lexsort((np.where(fits, gaps[metric] + list(map(_cost, field)), excess), ~fits))
-    is_led = metric in _FORECAST_METRICS and not settings.minds_pauses
-    return Standings(table.iloc[order], estimates[metric], forecast if is_led else None)
+    order = np.lexsort((np.where(fits, scores, excess), ~fits))
+    return Standings(table.iloc[order], estimates[metric], forecast, least)
 
 
 def _excess(table: pd.DataFrame, settings: TuneSettings) -> Floats:
