@@ -61,7 +61,8 @@ def test_a_server_behind_a_shell_is_measured_and_its_children_are_ended(serve, t
     stray = "setsid sleep 600 & echo $! >> PIDS"
     before = signal.signal(signal.SIGINT, signal.SIG_IGN)  # as in a job in the background
     try:
-        served = serve(f"{stray}; CACHE serve {{port}} +RTS -s{tmp_path}/summary; true")
+        server = f"CACHE serve {{port}} 100 +RTS -A64m -s{tmp_path}/summary"
+        served = serve(f"{stray}; {server}; true", "CACHE load {port} 300")
     finally:
         signal.signal(signal.SIGINT, before)
     assert "bytes allocated" in (tmp_path / "summary").read_text()
@@ -160,6 +161,7 @@ def test_tune_tries_the_collectors_of_a_server_and_keeps_to_a_cap(cache):
         goal="p99",
         pause_cap_ms=0.001,
         runs=9,
+        time_limit_s=300,
         report=False,
     )
     run = Run(found.attrs["folder"])

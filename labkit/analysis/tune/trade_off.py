@@ -71,7 +71,7 @@ def _time_against(run: Run, table: pd.DataFrame, what: str, axis: str, cap: floa
                 "runs:Q",
             ],
         ),
-        base.mark_text(align="left", dx=7, dy=8, color=INK)
+        base.mark_text(align="left", dx=6, dy=-9, color=INK)
         .transform_filter("datum.role != 'other'")
         .encode(text="flags:N"),
     ]
