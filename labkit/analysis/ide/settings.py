@@ -3,6 +3,7 @@
 import os
 import shlex
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -10,7 +11,7 @@ from pydantic import Field
 
 from labkit.editors.sets.settings import GeneratedProjectSettings
 from labkit.errors import InputError
-from labkit.measure.parameters import operand, option
+from labkit.measure.parameters import Parameter, Spelling, operand, option
 from labkit.measure.settings import TimeLimit
 from labkit.measure.value_types import Items, Maybe, Selection, Text, Whole
 
@@ -61,6 +62,15 @@ class IdeSettings(GeneratedProjectSettings):
         flag="--idle-after",
         metavar="SECONDS",
     )
+
+    @classmethod
+    def described(cls) -> dict[str, Parameter]:
+        """A command always has a project, so only the notebook can shape a generated one."""
+        hidden = {*GeneratedProjectSettings.__annotations__, "scheduler"}
+        return {
+            name: replace(each, spelling=Spelling("notebook only")) if name in hidden else each
+            for name, each in super().described().items()
+        }
 
     @classmethod
     def from_call(cls, given: Mapping[str, object]) -> Self:
