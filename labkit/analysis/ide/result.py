@@ -22,6 +22,7 @@ NO_SERVER = (
 )
 PER_EDIT = "time per edit"
 
+_SPLICES_CHECKED = "splice modules checked"
 _COLUMNS = ["benchmark", "start", "server", "metric", "value", "unit"]
 _COMPARISON_COLUMNS = ["ratio", "low", "high", "verdict"]
 
@@ -91,6 +92,8 @@ def _main_figures(run: Run) -> Iterator[Figure]:
     if session := edits or next(iter(run.plans), None):
         for metric in ("max residency", "residency samples", "peak RSS"):
             yield Figure(metric, session, metric)
+        if (project := run.facts(IdeFacts).project) and project.shape:
+            yield Figure(_SPLICES_CHECKED, session, _SPLICES_CHECKED)
 
 
 def _cell(run: Run, figure: Figure, label: str) -> str:
@@ -141,7 +144,8 @@ def _notes(run: Run, facts: IdeFacts) -> Iterator[str]:
     if edits := edit_benchmark(run):
         modules = ", ".join(facts.edited[edits])
         yield f"An edit adds white space to each of {modules}, unsaved, after a warm start."
-    has_splices = "splice modules checked" in set(run.results["metric"])
+    metrics = list(run.results["metric"])
+    has_splices = metrics.count(_SPLICES_CHECKED) == metrics.count(LOAD) > 0
     checked = "diagnostics and splice results" if has_splices else "diagnostics"
     yield f"A trial counts only if its {checked} equal those of a start on an empty cache."
 

@@ -1,5 +1,6 @@
 """A server's process, and JSON-RPC with it. No call waits for longer than the patience given."""
 
+import json
 import queue
 import subprocess
 import threading
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import psutil
-from pylsp_jsonrpc.streams import JsonRpcStreamReader, JsonRpcStreamWriter
+from pylsp_jsonrpc.streams import JsonRpcStreamReader
 
 from labkit.errors import MeasurementError
 from labkit.measure.process import describe_exit
@@ -118,11 +119,13 @@ class Connection:
         self._outbox.put({"jsonrpc": "2.0", **message})
 
     def _write(self) -> None:
-        writer = JsonRpcStreamWriter(self._process.stdin)
-        while (message := self._outbox.get()) is not None:
-            writer.write(message)
-        with suppress(BrokenPipeError):
-            writer.close()
+        """Not the library's writer: older HLS exits on its Content-Type header."""
+        assert self._process.stdin
+        with suppress(BrokenPipeError), self._process.stdin as pipe:
+            while (message := self._outbox.get()) is not None:
+                body = json.dumps(message).encode()
+                pipe.write(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
+                pipe.flush()
 
     def _read(self) -> None:
         reader = JsonRpcStreamReader(self._process.stdout)

@@ -13,7 +13,7 @@ PROBE_MARK = "labkit probe: "
 
 
 class Probe(NamedTuple):
-    """`text` replaces the buffer at `path`, and reports a line for each module with splices."""
+    """`text` replaces the buffer at `path`, and reports a line for each module that it asks."""
 
     path: str
     text: bytes
@@ -28,7 +28,9 @@ def splice_probe(project: Project, edited: Collection[str]) -> Probe | None:
         return None
     unimported = (module for module in project.graph.order if not project.graph.above([module]))
     host = min(unimported, key=lambda module: (module in edited, module in project.splicing))
-    users = sorted(project.splicing - {host})
+    # The code of any other module is not kept: asking for it would run its splices afresh.
+    splicing = project.splicing - {host}
+    users = sorted(splicing & {*edited, *project.graph.below(splicing)})
     if not users:
         return None
     plans = GeneratedProject(project.shape).plans

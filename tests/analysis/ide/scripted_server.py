@@ -25,8 +25,8 @@ def send(**message):
 
 def messages():
     while header := sys.stdin.buffer.readline():
-        while sys.stdin.buffer.readline().strip():
-            pass
+        if sys.stdin.buffer.readline().strip():
+            sys.exit("like older HLS, this server takes only one header")
         yield json.loads(sys.stdin.buffer.read(int(header.split()[1])))
 
 

@@ -110,7 +110,7 @@ def test_a_fault_is_a_failed_trial_with_its_own_message(project, scripted, fault
 
 
 def test_a_splice_result_that_depends_on_the_cache_is_a_failure(scripted):
-    run = measured(None, [scripted("stale-splice")], edits=["M0000.hs"], scale="smoke")
+    run = measured(None, [scripted("stale-splice")], edits=[], scale="smoke")
     (failure,) = run.failed_trials
     assert failure.reason == (
         "a stale splice result: after the edits it has 'M1 1', "
