@@ -13,6 +13,7 @@ from pathlib import Path
 from labkit.analysis.command_lines import files_named, split_command
 from labkit.analysis.ide import projects
 from labkit.analysis.ide.facts import COLD_START, WARM_START, IdeFacts, ServerFacts
+from labkit.analysis.ide.result import NO_SERVER
 from labkit.analysis.ide.settings import IdeSettings, without_folders
 from labkit.editors import scripts
 from labkit.editors.lsp.measuring import METRICS, Conditions, Stage
@@ -35,7 +36,7 @@ _WARN_OF_SIGNATURES = b"{-# OPTIONS_GHC -Wmissing-signatures #-}"
 
 def plan(settings: IdeSettings) -> Experiment | Archive:
     if not settings.servers:
-        return Archive(facts=IdeFacts())
+        return Archive(facts=IdeFacts(), products={"no-server.txt": f"{NO_SERVER}\n".encode()})
     commands = [split_command(command) for command in settings.servers]
     labels = _labels(settings)
     commits = _one_each(settings.commits, "--commit", len(commands))

@@ -118,6 +118,8 @@ def _describe(run: Run, label: str) -> str:
         for phrase, benchmark, metric in phrases
         if run.values(benchmark, label, metric)
     ]
+    if len(known) > 1:
+        known[-1] = f"and {known[-1]}"
     sentences = [f"“{label}” {', '.join(known)}."] if known else []
     if failed := [each for each in run.failed_trials if each.variant == label]:
         sentences.append(f"“{label}” failed in {failed[0].benchmark}: {failed[0].reason}.")

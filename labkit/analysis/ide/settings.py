@@ -38,7 +38,7 @@ class IdeSettings(GeneratedProjectSettings):
     )
     scripts: Selection[Literal["starts", "set1", "set2"]] = option(
         ["starts", "set1", "set2"],
-        "cold and warm starts, edits deep in the project, and each request near its top",
+        "which scripts of edits to play",
         flag="--script",
     )
     repetitions: Maybe[Annotated[Whole, Field(ge=2, le=1000)]] = option(
@@ -58,7 +58,7 @@ class IdeSettings(GeneratedProjectSettings):
     )
     quiet_s: Maybe[TimeLimit] = option(
         None,
-        "how long no work must follow for a server to be idle; by default 0.2 for HLS, else 1",
+        "how long no work must follow, to be idle; by default 0.2 for HLS, else 1",
         flag="--idle-after",
         metavar="SECONDS",
     )

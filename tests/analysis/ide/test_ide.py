@@ -110,10 +110,10 @@ def test_a_fault_is_a_failed_trial_with_its_own_message(project, scripted, fault
 
 
 def test_a_splice_result_that_depends_on_the_cache_is_a_failure(scripted):
-    run = measured(None, [scripted("stale-splice")], edits=[], scale="smoke")
+    run = measured(None, [scripted("stale-splice")], edits=[], scale="smoke", modules=12)
     (failure,) = run.failed_trials
     assert failure.reason == (
-        "a stale splice result: after the edits it has 'M1 1', "
+        "a stale splice result: after the edits it has 'M1 3', "
         "where a start on an empty cache has 'M1 7'"
     )
 
@@ -144,7 +144,7 @@ def test_a_cradle_is_written_only_where_there_is_none(project, tmp_path):
     copy = projects.own_project(project, tmp_path / "bare")
     projects.provide_cradle(copy, ["-XGADTs"])
     written = yaml.safe_load((tmp_path / "bare/hie.yaml").read_text())
-    assert written["cradle"]["direct"]["arguments"] == "-XGADTs -i. -i./src ./Run.hs A B".split(" ")
+    assert " ".join(written["cradle"]["direct"]["arguments"]) == "-XGADTs -i. -i./src ./Run.hs A B"
     assert copy.graph.order == ("A", "B", "Run.hs")
 
     (project / "mine.cabal").touch()
@@ -170,7 +170,7 @@ def test_a_real_haskell_language_server():
     """LABKIT_HLS_GHC names its compiler, unless that is the ghc on the PATH."""
     ghc = os.environ.get("LABKIT_HLS_GHC") or shutil.which("ghc")
     given = {"ghc": ghc, "labels": ["hls"], "scale": "smoke", "edits": [], "quiet_s": None}
-    run = measured(None, [os.environ["LABKIT_HLS"]], **given)
+    run = measured(None, [os.environ["LABKIT_HLS"]], modules=12, **given)
     run.require_no_failures()
     (benchmark,) = run.plans
     assert run.median(benchmark, "hls", "GHC rebuilds") > 0
