@@ -3,7 +3,8 @@
 import csv
 import math
 from array import array
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from labkit.formats.columns import Tables, Texts
 from labkit.formats.reading import Reading
@@ -16,6 +17,7 @@ SECONDS = {"ps": 1e-12, "ns": 1e-9, "us": 1e-6, "μs": 1e-6, "µs": 1e-6, "ms": 
 
 _COLUMNS = ("mean_s", "low_s", "high_s", "deviation_s", "allocated_bytes")
 _LISTED, _DRAWN = 60, 20
+_SEPARATORS, _LONGEST_HEADING = "\t;,", 1000
 
 
 class Rows:
@@ -37,30 +39,60 @@ class Rows:
         return Reading(format_name, {"rows": len(self.names)}, tables, self.damage, self.line)
 
 
-def csv_rows(
-    text: Text, headings: Sequence[str], add: Callable[[Rows, str, list[float]], None]
-) -> Iterator[Rows]:
-    """Appending to a file repeats its heading, and its rows are then still one table."""
+class _Header(NamedTuple):
+    separator: str
+    names: list[str]
+
+
+def csv_rows(text: Text, columns: Mapping[str, tuple[str, float]], needed: int) -> Iterator[Rows]:
+    """`columns` gives each heading's figure and its factor, and the first `needed` must be there.
+
+    Appending to a file repeats its heading, and its rows are then still one table.
+    """
     rows: Rows | None = None
-    width = 0
+    header: _Header | None = None
+    required = ["name", *list(columns)[:needed]]
     for number, line in text.lines():
-        try:
-            cells = [cell.strip() for cell in next(csv.reader([line], skipinitialspace=True), [])]
-        except csv.Error:
-            cells = [line]
-        if cells[: len(headings)] == list(headings):
-            rows, width = rows or Rows(number), len(cells)
-        elif rows and width and line.startswith("```"):
-            width = 0
-        elif rows and width and any(cells) and not rows.damage:
+        if found := _header(line, required):
+            rows, header = rows or Rows(number), found
+        elif line.startswith("```"):
+            header = None
+        elif rows and header and line.strip(f'{_SEPARATORS} "') and not rows.damage:
             try:
-                if len(cells) != width:
-                    raise ValueError(line)
-                add(rows, cells[0], list(map(float, cells[1:])))
-            except ValueError:
+                _add_line(rows, line, header, columns)
+            except (ValueError, csv.Error):
                 rows.damage = f"is cut or damaged at line {number}"
     if rows:
+        if not len(rows.names) and not rows.damage:
+            rows.damage = f"has no row after the heading at line {rows.line}"
         yield rows
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    reader = csv.reader([line], delimiter=separator, skipinitialspace=True)
+    return [cell.strip() for cell in next(reader, [])]
+
+
+def _header(line: str, required: Sequence[str]) -> _Header | None:
+    if len(line) > _LONGEST_HEADING or required[-1] not in line.lower():
+        return None
+    separator = next((mark for mark in _SEPARATORS if mark in line), ",")
+    names = _cells(line.lower(), separator)
+    return _Header(separator, names) if set(required) <= set(names) else None
+
+
+def _add_line(
+    rows: Rows, line: str, header: _Header, columns: Mapping[str, tuple[str, float]]
+) -> None:
+    cells = dict(zip(header.names, _cells(line, header.separator), strict=True))
+    # A spreadsheet that separates with semicolons writes decimal commas.
+    point = "," if header.separator == ";" else "."
+    figures = {
+        figure: float(cells[heading].replace(point, ".")) * factor
+        for heading, (figure, factor) in columns.items()
+        if heading in cells
+    }
+    rows.add(cells["name"], **figures)
 
 
 def show_benchmarks(reading: Reading) -> list[View]:

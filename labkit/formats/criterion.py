@@ -10,15 +10,21 @@ from labkit.formats.json_cursor import JSON_ERRORS, Cursor, printable_name
 from labkit.formats.reading import Reading
 from labkit.formats.text import Text
 
-_HEADINGS = ("Name", "Mean", "MeanLB", "MeanUB", "Stddev")
+_CSV_MARKS = ("MeanLB", "meanlb", "MEANLB")
+_CSV_COLUMNS = {
+    "mean": ("mean_s", 1),
+    "meanlb": ("low_s", 1),
+    "meanub": ("high_s", 1),
+    "stddev": ("deviation_s", 1),
+}
 _JSON_MARK, _JSON_START = '"reportAnalysis"', re.compile(r'\[\s*+"criterion"')
 _START = re.compile(r"benchmark(?:ing|ed) (.+?)(?: \.\.\. took .*)?")
 _TIME = r"(-?\d{1,9}(?:\.\d+)?) ([pnuμµm]?s)"
 _ESTIMATE = re.compile(rf"(mean|std dev)\s+{_TIME}\s+\({_TIME} \.\. {_TIME}\)")
 
 
-def _add_csv_row(rows: Rows, name: str, figures: list[float]) -> None:
-    mean_s, low_s, high_s, deviation_s, *_ = figures
+def _add(rows: Rows, name: str, figures: list[float]) -> None:
+    mean_s, low_s, high_s, deviation_s = figures
     rows.add(name, mean_s=mean_s, low_s=low_s, high_s=high_s, deviation_s=deviation_s)
 
 
@@ -41,7 +47,7 @@ def _printed(text: Text) -> Iterator[Rows]:
             if kind == "mean":
                 mean = times
             elif mean:
-                _add_csv_row(rows, name, [*mean, times[0]])
+                _add(rows, name, [*mean, times[0]])
                 name, mean = None, []
     if rows and len(rows.names):
         if name is not None:
@@ -71,13 +77,13 @@ def _add_report(rows: Rows, report: dict[str, Any]) -> None:
     mean_s, error = mean["estPoint"], mean["estError"]
     bounds = [max(mean_s - error["confIntLDX"], 0), mean_s + error["confIntUDX"]]
     name = printable_name(str(report["reportName"]))
-    _add_csv_row(rows, name, [mean_s, *bounds, deviation["estPoint"]])
+    _add(rows, name, [mean_s, *bounds, deviation["estPoint"]])
 
 
 def _read(text: Text) -> Iterator[Reading]:
     found: list[Rows] = []
-    if text.has("MeanLB"):
-        found += csv_rows(text, _HEADINGS, _add_csv_row)
+    if text.has(*_CSV_MARKS):
+        found += csv_rows(text, _CSV_COLUMNS, needed=4)
     if text.has(_JSON_MARK):
         found += _from_json(text)
     if text.has("std dev"):
@@ -89,7 +95,7 @@ FORMATS = [
     TextFormat(
         "criterion",
         "criterion's results",
-        marks=["MeanLB", _JSON_MARK, "std dev"],
+        marks=[*_CSV_MARKS, _JSON_MARK, "std dev"],
         read=_read,
         show=show_benchmarks,
         kept=KEPT_ROWS,

@@ -1,5 +1,6 @@
 """The `.prof` file that `+RTS -pj` writes."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -36,7 +37,7 @@ def read_prof_json(text: Text) -> Iterator[Reading]:
     figures = {
         ours: stated[theirs]
         for theirs, ours in _FIGURES.items()
-        if isinstance(stated.get(theirs), int | float)
+        if isinstance(stated.get(theirs), int | float) and math.isfinite(stated[theirs])
     }
     if not damage and not (stacks.depths and len(figures) == len(_FIGURES)):
         damage = "lacks its totals or its stacks"

@@ -8,24 +8,18 @@ from labkit.formats.format import TextFormat
 from labkit.formats.reading import Reading
 from labkit.formats.text import Text
 
-_HEADINGS = ("Name", "Mean (ps)")
+_CSV_MARKS = ("Mean (ps)", "mean (ps)", "MEAN (PS)")
+_CSV_COLUMNS = {
+    "mean (ps)": ("mean_s", 1e-12),
+    "2*stdev (ps)": ("deviation_s", 0.5e-12),
+    "allocated": ("allocated_bytes", 1),
+}
 _TIME = r"(\d{1,9}(?:\.\d+)?) +([pnuμµm]?s)"
 _RESULT = re.compile(
     rf"{_TIME}(?: (?:±|\+-) +{_TIME})?(?:, +(\d{{1,9}}(?:\.\d+)?) +([KMGT]?)B +alloc)?"
 )
 _OUTCOME = re.compile(r"(.*?): +(?:OK|FAIL)(?: \([\d.]+s\))?")
 _LONGEST_LINE = 2000
-
-
-def _add_csv_row(rows: Rows, name: str, figures: list[float]) -> None:
-    """It counts picoseconds, and states twice the deviation."""
-    mean_ps, *others = figures
-    stated = {"mean_s": mean_ps * 1e-12}
-    if others:
-        stated["deviation_s"] = others[0] / 2 * 1e-12
-    if len(others) > 1:
-        stated["allocated_bytes"] = others[1]
-    rows.add(name, **stated)
 
 
 def _printed(text: Text) -> Iterator[Rows]:
@@ -67,8 +61,8 @@ def _add_result(rows: Rows, name: str, found: re.Match[str]) -> None:
 
 def _read(text: Text) -> Iterator[Reading]:
     found: list[Rows] = []
-    if text.has("Mean (ps)"):
-        found += csv_rows(text, _HEADINGS, _add_csv_row)
+    if text.has(*_CSV_MARKS):
+        found += csv_rows(text, _CSV_COLUMNS, needed=1)
     if text.has("s ± ", "s +- "):
         found += _printed(text)
     return (rows.reading("tasty-bench") for rows in found)
@@ -78,7 +72,7 @@ FORMATS = [
     TextFormat(
         "tasty-bench",
         "tasty-bench's results",
-        marks=["Mean (ps)", "s ± ", "s +- "],
+        marks=[*_CSV_MARKS, "s ± ", "s +- "],
         read=_read,
         show=show_benchmarks,
         kept=KEPT_ROWS,

@@ -63,3 +63,23 @@ def test_a_file_that_was_appended_to_is_one_table():
 def test_a_cut_row_is_left_out_and_named():
     (reading,) = read_any((CRITERION_HEADING + CRITERION_ROW + CRITERION_ROW[:30]).encode())
     assert (reading.figures["rows"], reading.damage) == (1, "is cut or damaged at line 3")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Name;Mean;MeanLB;MeanUB;Stddev\nsort/a, b;0,002;0,0015;2,5E-03;0,0001\n",
+        "NAME\tMEAN\tMEANLB\tMEANUB\tSTDDEV\nsort/a, b\t0.002\t0.0015\t0.0025\t0.0001\n",
+        'Stddev,MeanUB,MeanLB,Mean,Name,Note\n1e-4,2.5e-3,1.5e-3,2e-3,"sort/a, b",mine\n',
+        CRITERION_HEADING.replace("\n", ",\n") + CRITERION_ROW.replace("\n", ",\n") + ",,,,,,,\n",
+    ],
+    ids=["semicolons", "tabs and capitals", "columns moved and added", "empty cells around"],
+)
+def test_a_table_that_a_spreadsheet_saved_reads_the_same(text):
+    (ours,), (clean,) = rows_of(text), rows_of(CRITERION_HEADING + CRITERION_ROW)
+    assert ours == pytest.approx(clean, nan_ok=True)
+
+
+def test_a_heading_alone_says_that_no_row_follows():
+    (reading,) = read_any(CRITERION_HEADING.encode())
+    assert reading.damage == "has no row after the heading at line 1"
