@@ -11,6 +11,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import labkit
 from labkit.charts.text import aligned
 from labkit.measure.process import Launcher, Usage
 from labkit.units import format_bytes, format_seconds
@@ -96,7 +97,7 @@ def prof(numbers: Iterator[int]) -> Iterator[str]:
     yield "total time  = 1.00 secs   (1000 ticks @ 1000 us, 1 processor)\n"
     yield "total alloc = 1,000 bytes  (excludes profiling overheads)\n\n"
     yield "COST CENTRE MODULE SRC no. entries %time %alloc %time %alloc ticks bytes\n\n"
-    yield "MAIN MAIN <built-in> 1 0 0.0 0.0 100.0 100.0 0 0\n"
+    yield "MAIN MAIN <built-in> 1 0 0.0 0.0 100.0 100.0 1000 0\n"
     for n in numbers:
         centre = f"{' ' * (1 + n % 40)}price{n % 50_000}"
         source = f"src/Shop/M{n % 500}.hs:{n % 50_000}:1-40"
@@ -161,10 +162,18 @@ def read(name: str, size_bytes: int, folder: Path) -> tuple[Usage, int]:
     return usage, printed.stat().st_size
 
 
+def report_size_bytes(name: str, size_bytes: int, folder: Path) -> int:
+    write(name, size_bytes, folder / name)
+    with tempfile.TemporaryDirectory() as out:
+        labkit.read([folder / name], out=out)
+        return Path(out, "report.html").stat().st_size
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("formats", nargs="*", metavar="FORMAT", help="read these at both sizes")
     parser.add_argument("--megabytes", type=int, default=50, help="the smaller size")
+    parser.add_argument("--reports", action="store_true", help="also write the reports")
     options = parser.parse_args()
     if unknown := set(options.formats) - WRITERS.keys():
         parser.error(f"{min(unknown)} is not one of {', '.join(WRITERS)}")
@@ -188,6 +197,9 @@ def main() -> int:
                         format_bytes(printed_bytes),
                     ]
                 )
+            if options.reports:
+                size = format_bytes(report_size_bytes(name, megabytes * 10**6, Path(scratch)))
+                print(f"The report of {megabytes} MB of {name} takes {size}.")
     print(aligned(rows))
     is_met = max(ratios) <= MOST_MEMORY_RATIO
     print(f"The target of {MOST_MEMORY_RATIO} times is {'met' if is_met else 'missed'}.")

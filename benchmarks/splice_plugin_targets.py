@@ -37,7 +37,7 @@ DETERMINISM = "-fobject-determinism"
 def benchmarks(shape: ProjectShape, chosen: list[str], determinism: str) -> list[Benchmark]:
     ghc, project = find_ghc("9.12.1"), GeneratedProject(shape)
     plugin = plugin_flags(ghc)
-    variants = {}
+    variants: dict[str, list[str]] = {}
     if determinism != "on":
         variants |= {"stock": [*OBJECT_CODE], "plugin": [*OBJECT_CODE, *plugin]}
     if determinism != "off":

@@ -243,6 +243,10 @@ def _messages(events: Events) -> Columns:
     }
 
 
+def read_marks(events: Events) -> Columns:
+    return _marks(_messages(events))
+
+
 def _marks(messages: Columns) -> Columns:
     """The first messages, with markers before any events, since those are meant for graphs."""
     rows = np.sort(np.argsort(~messages["marker"], kind="stable")[:_MOST_MARKS])

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.browser
 
 STUDIES = [folder.name for folder in recorded_folders()]
 COMMANDS = ["compare", "inspect", "rebuilds", "tune"]
-REPORTS = [*STUDIES, *COMMANDS]
+REPORTS = [*STUDIES, *COMMANDS, "profile"]
 
 # Each text that is cut short, lies outside its chart, or is smaller than `least` pixels.
 BAD_TEXTS = """(least) => [...document.querySelectorAll("svg.marks")].flatMap((svg) => {
@@ -71,11 +71,12 @@ FAINT = """() => {
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    """The recorded studies, and the release's runs of the commands."""
+    """The recorded studies, the release's runs of its commands, and new runs of the others."""
     folder = tmp_path_factory.mktemp("published")
     with tarfile.open(Path(__file__).parents[1] / "releases/b24f0c1/runs.tar.xz") as archive:
         archive.extractall(folder)
-    runs = [*recorded_folders(), *(folder / name for name in COMMANDS)]
+    labkit.profile(ghc="9.2.8", out=folder / "profile", report=False)  # it has cost centres
+    runs = [*recorded_folders(), *(folder / name for name in REPORTS if name not in STUDIES)]
     assert not labkit.publish(runs, out=folder / "site").attrs["errors"]
     return folder / "site"
 
@@ -124,6 +125,27 @@ def test_a_tap_on_a_point_gives_its_figures(phone, site):
     page.locator(".role-mark.mark-symbol path").first.tap(force=True)
     expect(page.locator("#vg-tooltip-element")).to_be_visible()
     expect(page.locator("#vg-tooltip-element")).to_contain_text("ratio")
+
+
+def test_a_flame_graph_zooms_in_and_out(watched, site):
+    page = drawn(watched, site, "profile")
+    graph = page.locator(".chart", has_text="Callers are above")
+
+    def label(name):
+        return graph.locator(".role-mark.mark-text text").get_by_text(name, exact=True)
+
+    def frames():
+        return graph.locator(".role-mark.mark-rect path")
+
+    whole = frames().evaluate_all("all => all.map(each => each.getBBox().width)")
+    widest = max(whole)
+    inner = min(width for width in whole if width > 20)
+    assert inner < 0.95 * widest
+    frames().nth(whole.index(inner)).click(force=True)
+    expect(frames()).not_to_have_count(len(whole))
+    label("MAIN").click(force=True)
+    expect(frames()).to_have_count(len(whole))
+    assert (watched.errors, watched.escaped) == ([], [])
 
 
 def test_the_front_page_fits_a_phone_in_the_dark(phone, site):

@@ -3,7 +3,7 @@
 import math
 import re
 import tempfile
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
@@ -27,7 +27,7 @@ from labkit.analysis.profile.symbols import Symbols
 from labkit.analysis.profile.target import Target, build
 from labkit.formats.any_format import read_any
 from labkit.formats.columns import Array
-from labkit.formats.eventlog import read_eventlog
+from labkit.formats.eventlog import read_marks
 from labkit.formats.eventlog_bands import InfoTable, info_tables, read_bands
 from labkit.formats.eventlog_framing import find_events
 from labkit.formats.reading import UnreadableError
@@ -119,9 +119,9 @@ def _statistics(file: Path) -> Mapping[str, float]:
 
 
 def _logged(log: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
-    data = log.read_bytes()
-    bands = pd.DataFrame(read_bands(find_events(data), keeps_addresses=True)[0])
-    marks = read_eventlog(data).tables.get("marks", pd.DataFrame())
+    events = find_events(log.read_bytes())
+    bands = pd.DataFrame(read_bands(events, keeps_addresses=True)[0])
+    marks = pd.DataFrame(read_marks(events))
     return bands.rename(columns={"total_elapsed_s": "time_s"}), marks
 
 
@@ -171,10 +171,12 @@ def _series(sites: list[Site], bands: pd.DataFrame, sources: Sources) -> dict[st
         for site in sites[:_MOST_SITES]
         if site.peak_bytes >= least
     ]
-    by_line: Counter[tuple[str, int]] = Counter()
+    by_line = defaultdict(list)
     for site in sites:
         if place := file_and_line(site.source):
-            by_line[place] += site.peak_bytes
+            by_line[place].append(site.sizes)
+    # Places in one line may peak at different times.
+    line_peaks = {place: float(np.sum(each, axis=0).max()) for place, each in by_line.items()}
     times_s = bands.groupby("sample")["time_s"].first()
     sizes = pd.DataFrame(index=times_s.index)
     for rank, site in enumerate(sites):
@@ -186,7 +188,7 @@ def _series(sites: list[Site], bands: pd.DataFrame, sources: Sources) -> dict[st
     return {
         "sites": pd.DataFrame(rows),
         "bands": stacked.join(times_s).reset_index(),
-        "lines": sources.annotated(by_line),
+        "lines": sources.annotated(line_peaks),
     }
 
 

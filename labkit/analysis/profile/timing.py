@@ -4,7 +4,9 @@ import os
 import re
 import tempfile
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -82,15 +84,22 @@ def _by_cost_centre(
         "": "that the program was built with",
     }
     method = (
-        f"Time was sampled by cost centres {placed[centres]}. A library's time goes to its caller, "
-        "and the garbage collector's is left out."
+        f"Time was sampled by cost centres {placed[centres]}. A library's time goes to its caller. "
+        "The garbage collector's stands apart, and profiling makes it larger."
     )
     rows = reading.tables.records("centres", _MOST_COSTS)
-    costs = Counter({(row["name"], row["source"]): row["ticks"] for row in rows if row["ticks"]})
+    costs = Counter({_centre(row): row["ticks"] for row in rows if row["ticks"]})
     series = _series(costs, ticks, Sources(target)) | {"notes": notes_table(partial, [method])}
     if "flame" in reading.tables:
         series["flame"] = reading.tables["flame"]
     return Observation({TICKS: ticks}, series=series)
+
+
+def _centre(row: Mapping[str, Any]) -> tuple[str, str]:
+    """The runtime's own centres have no source."""
+    if row["source"] != "<built-in>":
+        return row["name"], row["source"]
+    return COLLECTOR if row["name"] == "GC" else row["name"], ""
 
 
 def _by_instruction(

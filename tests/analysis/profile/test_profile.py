@@ -9,11 +9,13 @@ from hypothesis import strategies as st
 
 import labkit
 from labkit import InputError
+from labkit.analysis.profile.findings import profiles_of, series_of
 from labkit.analysis.profile.growth import grows
 from labkit.analysis.profile.heap import BY_LINE
 from labkit.analysis.profile.source import file_and_line
 from labkit.analysis.profile.symbols import haskell_name
 from labkit.analysis.profile.target import EXAMPLE
+from labkit.measure.run import Run
 from labkit.toolchains.ghc import find_ghc
 
 LEAKING = EXAMPLE.read_text()
@@ -64,6 +66,9 @@ def test_the_line_that_leaks_is_first_and_a_fix_shows(cli, source, contents):
     assert first["growing"]
     assert first["holds"].startswith("thunks")
     assert "reading * reading" in first["text"]
+    run = Run(options[-1])
+    margin = series_of(run, "heap", "lines")["amount"]
+    assert first["peak_bytes"] <= margin.max() <= profiles_of(run).peak_bytes
     assert f"Main.hs:{GUILTY_LINE}" in [each["source"] for each in found["time"]]
     assert 0.9 < sum(each["share"] for each in found["time"]) <= 1.001
 
@@ -76,6 +81,7 @@ def test_the_line_that_leaks_is_first_and_a_fix_shows(cli, source, contents):
 def test_cost_centres_are_used_where_there_are_profiling_libraries(source):
     table = profile(source, ghc="9.2.8", only="time", report=True)
     assert "Main.add" in table["name"].tolist()
+    assert table.set_index("name").loc["the garbage collector", "source"] == ""
     assert "Time by cost-centre stack" in (table.attrs["folder"] / "report.html").read_text()
 
 
