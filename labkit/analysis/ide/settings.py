@@ -42,7 +42,7 @@ class IdeSettings(GeneratedProjectSettings):
         flag="--script",
     )
     repetitions: Maybe[Annotated[Whole, Field(ge=2, le=1000)]] = option(
-        None, "of the edits in each set; by default by scale", metavar="N"
+        None, "of the edits; at quick scale, 5 in set1 and 10 in set2", metavar="N"
     )
     ghc: Maybe[Text] = option(
         None, "the ghc that the servers find; by default that on the PATH", metavar="VERSION|PATH"
@@ -66,7 +66,7 @@ class IdeSettings(GeneratedProjectSettings):
     @classmethod
     def described(cls) -> dict[str, Parameter]:
         """A command always has a project, so only the notebook can shape a generated one."""
-        hidden = {*GeneratedProjectSettings.__annotations__, "scheduler"}
+        hidden = {*GeneratedProjectSettings.__annotations__, "scale", "scheduler"}
         return {
             name: replace(each, spelling=Spelling("notebook only")) if name in hidden else each
             for name, each in super().described().items()
