@@ -6,7 +6,7 @@ import re
 import sys
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
@@ -146,8 +146,9 @@ def folder_sha256(folder: Path, pattern: str = "*") -> str:
 
 
 def folder_size_bytes(folder: Path) -> int:
-    return sum(
-        os.lstat(os.path.join(parent, name)).st_size
-        for parent, _, names in os.walk(folder)
-        for name in names
-    )
+    size_bytes = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(FileNotFoundError):  # a build may be at work there
+                size_bytes += os.lstat(os.path.join(parent, name)).st_size
+    return size_bytes
