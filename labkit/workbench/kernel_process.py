@@ -19,6 +19,8 @@ from labkit.workbench import SLOW_IMPORT
 KERNEL_OPTIONS = (
     f"--IPKernelApp.exec_lines=__import__('sys').modules.setdefault({SLOW_IMPORT!r})",
     "--IPKernelApp.log_level=CRITICAL",  # it logs the interrupt of every shutdown as an error
+    # On a busy machine, a kernel that is shutting down can log that its own sockets are closed.
+    "--IPKernelApp.exec_lines=__import__('logging').getLogger('tornado.general').setLevel('FATAL')",
 )
 _DRAWING_OPTIONS = (
     "--IPKernelApp.exec_lines=__import__('labkit.workbench.drawing').workbench.drawing.prepare()",
