@@ -15,6 +15,7 @@ _LIBRARY = ("Low", "Far", "Mid", "Helper")
 _LINKER = ["-optl-fuse-ld=gold"] if shutil.which("ld.gold") else []
 _COMPILING = re.compile(r"^\[ *\d+ of \d+\] Compiling (\S+)", re.M)
 _MESSAGE = re.compile(r"^\S*?(\w+)\.hs:[^\n]*: (warning|error).*?(?=^\S*\.hs:|\Z)", re.M | re.S)
+_NOTE = re.compile(r"SpliceInputs: .*\n")
 # Names that a splice makes up differ from build to build.
 _UNIQUE = re.compile(r"_(\d+|a\w{2,4})\b")
 
@@ -57,8 +58,8 @@ class Project:
         flags += [*way.flags, *plugin]
         for command in self._commands(way):
             before = self._objects()
-            log, has_built = self._run([*command, *flags], stop_at)
-            compiled += _COMPILING.findall(log)
+            progress, log, has_built = self._run([*command, *flags], stop_at)
+            compiled += _COMPILING.findall(progress)
             finished = {path.stem for path, _ in self._objects() - before}
             errors = self._read_messages(log, finished)
             self.unheard = self.unheard | finished if stop_at else self.unheard - finished
@@ -110,32 +111,35 @@ class Project:
         recache = [ghc_pkg, "recache", "--package-db=packages"]
         subprocess.run(recache, cwd=self.folder, check=True, capture_output=True)
 
-    def _run(self, arguments: Sequence[str], stop_at: int | None) -> tuple[str, bool]:
-        log = ""
-        with subprocess.Popen(
-            [self.ghc.executable, "--make", *arguments],
-            cwd=self.folder,
-            env=ghc_environment() | {"SPLICE_INPUTS_EXPLAIN": "1"},
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            encoding="utf-8",
-        ) as process:
+    def _run(self, arguments: Sequence[str], stop_at: int | None) -> tuple[str, str, bool]:
+        """Progress and messages are read apart: under -j, GHC can write one into the other."""
+        progress, messages = "", self.folder / "messages.log"
+        with (
+            messages.open("wb") as stderr,
+            subprocess.Popen(
+                [self.ghc.executable, "--make", *arguments],
+                cwd=self.folder,
+                env=ghc_environment() | {"SPLICE_INPUTS_EXPLAIN": "1"},
+                stdout=subprocess.PIPE,
+                stderr=stderr,
+                encoding="utf-8",
+            ) as process,
+        ):
             assert process.stdout
             for line in process.stdout:
-                if line.startswith("SpliceInputs:"):
-                    self.notes += line
-                    continue
-                log += line
-                if _COMPILING.match(line) and len(_COMPILING.findall(log)) == stop_at:
+                progress += line
+                if _COMPILING.match(line) and len(_COMPILING.findall(progress)) == stop_at:
                     process.send_signal(signal.SIGINT)
-        return log, process.returncode == 0
+        log = messages.read_text("utf-8")
+        self.notes += "".join(_NOTE.findall(log))
+        return progress, _NOTE.sub("", log), process.returncode == 0
 
     def _read_messages(self, log: str, finished: set[str]) -> list[str]:
         """Keeps the warnings of the modules that were finished, and gives the errors."""
         for module in finished:
             self._warnings[module] = []
         errors = []
-        for found in _MESSAGE.finditer(re.sub(r"(?m)^\[ *\d+ of .*\n", "", log)):
+        for found in _MESSAGE.finditer(log):
             text = _UNIQUE.sub("", found[0]).strip()
             if found[2] == "error":
                 errors.append(text)
