@@ -3,7 +3,7 @@ PYTHON ?= python3
 SCALE ?= quick
 BIN := .venv/bin
 
-.PHONY: report report-all lab test test-browser test-wheel lint notebooks recorded
+.PHONY: report report-all lab test test-browser test-wheel lint notebooks recorded reference
 
 report:
 	@echo "This takes about 15 minutes on two cores, and resumes if it is stopped."
@@ -37,6 +37,9 @@ notebooks: .venv/.runtime
 
 recorded: .venv/.runtime
 	$(BIN)/python scripts/write_recorded_summaries.py
+
+reference: .venv/.runtime
+	$(BIN)/python scripts/write_python_reference.py
 
 .venv/.runtime: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "labkit needs Python 3.11 or later. Name one: make PYTHON=python3.11")'

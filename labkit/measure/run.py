@@ -125,7 +125,7 @@ class Run:
 
     @cached_property
     def failures(self) -> pd.DataFrame:
-        """`failed_trials` as a table."""
+        """The trials that failed, timed out or gave a different answer, with their stderr."""
         return pd.DataFrame(self.failed_trials, columns=Failure._fields)
 
     @property
