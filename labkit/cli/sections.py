@@ -25,7 +25,7 @@ def print_claims(study: str, claims: pd.DataFrame) -> None:
     shown = {
         "verdict": first["verdict"],
         "published": first["published"].map(format_number),
-        "this run": list(map(format_ratio, first["measured"], first["low"], first["high"])),
+        "ratio": list(map(format_ratio, first["measured"], first["low"], first["high"])),
         "claim": first["claim"],
     }
     print_section(f"{study}: {counts}", pd.DataFrame(shown))

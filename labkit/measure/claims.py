@@ -55,7 +55,11 @@ _ON_A_CHECK = {
 
 @dataclass(frozen=True)
 class Claim:
-    """`published` is a ratio, or NaN where the statement has no figure."""
+    """`published` is a ratio, or NaN where the statement has no figure.
+
+    A claim with a `stand_in` is judged on the real server's recorded run. The stand-in is the same
+    statement as a check of our engine, in the run at hand.
+    """
 
     statement: str
     published: float
@@ -64,6 +68,7 @@ class Claim:
     note: str = ""
     kind: Kind = field(default="direction", kw_only=True)
     source: Source = field(default="study", kw_only=True)
+    stand_in: Claim | None = field(default=None, kw_only=True)
 
 
 def as_check(claim: Claim) -> Claim:

@@ -55,9 +55,12 @@ def verdicts_chart(study: Study[Any, Any], run: Run) -> Chart | Prose:
     """Each main claim's published ratio beside its measured one."""
     rows = []
     for claim in verdict_tables.main_claims(study.result(run)):
-        if found := claim.measured:
-            rows.append((claim.statement, run.origin, found.ratio, found.low, found.high))
-            rows.append((claim.statement, "published", claim.published, math.nan, math.nan))
+        statement = (claim.stand_in or claim).statement
+        for label, found in verdict_tables.labelled_ratios(claim, run.origin).items():
+            if found:
+                rows.append((statement, label, found.ratio, found.low, found.high))
+        if claim.measured:
+            rows.append((statement, "published", claim.published, math.nan, math.nan))
     if not rows:
         return Prose([])
     return ratio_chart(

@@ -7,6 +7,7 @@ import pandas as pd
 from labkit.charts.text import Group, Table
 from labkit.measure.claims import SIZE_NOT_JUDGED, Claim
 from labkit.measure.results import Result
+from labkit.measure.stats import Comparison
 from labkit.units import MISSING, counted, format_number
 
 _MOST_CHECKS_UNFOLDED = 5
@@ -14,6 +15,15 @@ _MOST_CHECKS_UNFOLDED = 5
 
 def main_claims(result: Result) -> list[Claim]:
     return [claim for claim in result.headlines or result.claims if claim.source == "study"]
+
+
+def labelled_ratios(claim: Claim, origin: str) -> dict[str, Comparison | None]:
+    if not claim.stand_in:
+        return {origin: claim.measured}
+    return {
+        "real server, recorded": claim.measured,
+        f"our engine, {origin}": claim.stand_in.measured,
+    }
 
 
 def main_first(result: Result, origin: str) -> Group:
@@ -55,22 +65,26 @@ def _table(
 ) -> list[Table]:
     if not claims:
         return []
+    noun = "claim" if claims[0].source == "study" else "check"
     rows = [
-        (
-            claim.statement,
-            format_number(claim.published),
-            str(found) if (found := claim.measured) else MISSING,
-            str(claim.verdict),
-            claim.note.removeprefix(SIZE_NOT_JUDGED),
-        )
+        {
+            noun: (claim.stand_in or claim).statement,
+            "published ratio": format_number(claim.published),
+            **{
+                f"{label} ratio (95% interval)": str(found) if found else MISSING
+                for label, found in labelled_ratios(claim, origin).items()
+            },
+            "verdict": str(claim.verdict),
+            "why": claim.note.removeprefix(SIZE_NOT_JUDGED),
+        }
         for claim in claims
     ]
-    noun = "claim" if claims[0].source == "study" else "check"
-    columns = [noun, "published ratio", f"{origin} ratio (95% interval)", "verdict", "why"]
-    table = pd.DataFrame(rows, columns=columns)
+    table = pd.DataFrame(rows)
     notes = []
     if noun == "claim" and (table["published ratio"] == MISSING).any():
         notes.append("A claim with no published ratio is judged on its direction or its bound.")
+    if any(claim.stand_in for claim in claims):
+        notes.append("The verdicts are the real server's.")
     if any(claim.note == SIZE_NOT_JUDGED for claim in claims):
         notes.append(SIZE_NOT_JUDGED)
     blank = [name for name in ("published ratio", "why") if table[name].isin(["", MISSING]).all()]

@@ -10,14 +10,21 @@ from labkit.charts.theme import Chart, with_last
 from labkit.editors.metrics import LOAD, PUBLISHED_METRICS
 from labkit.editors.sets.claims import (
     PUBLISHED_STRATEGIES,
+    conditions,
     figure_claim,
-    has_study_size,
     published_figure,
     sets_of,
     variants_of,
 )
 from labkit.editors.sets.facts import SetFacts
 from labkit.editors.sets.planning import SET_2
+from labkit.editors.sets.real_server import (
+    DIFFERENCES,
+    REAL_SERVER,
+    server_benchmark,
+    server_conditions,
+    server_run,
+)
 from labkit.editors.sets.settings import SIZES
 from labkit.measure.claims import SIZE_NOT_JUDGED
 from labkit.measure.run import Run
@@ -75,32 +82,8 @@ def files_table(run: Run) -> Table:
 
 
 def published_tables(run: Run) -> list[Table]:
-    """For each of the study's benchmarks: its figures beside ours, then ratios and verdicts."""
-    return [table for name in sets_of(run) for table in (_figures(run, name), _ratios(run, name))]
-
-
-def _figures(run: Run, benchmark: str) -> Table:
-    strategies, sizes = variants_of(run)[benchmark], SIZES["paper"]
-    repetitions = sizes.set_2_repetitions if benchmark in SET_2 else sizes.set_1_repetitions
-    rows = []
-    for metric, kind in PUBLISHED_METRICS.items():
-        published = (published_figure(benchmark, name, metric) for name in strategies)
-        rows.append([metric, "published", *(format_quantity(v, kind.unit) for v in published)])
-        rows.append(
-            ["", run.origin, *(run.median_text(benchmark, name, metric) for name in strategies)]
-        )
-    for metric in ("bytecode from Core", "Python RSS", "Python cpu"):
-        rows.append(
-            [metric, run.origin, *(run.median_text(benchmark, n, metric) for n in strategies)]
-        )
-    return Table(
-        pd.DataFrame(rows, columns=["metric", "source", *strategies]),
-        benchmark,
-        [
-            "Published figures are one run of HLS on another machine, with about 2,000 modules and "
-            f"{repetitions} repetitions. Ours are medians."
-        ],
-    )
+    """For each of the study's benchmarks: its ratios, the real server's and ours; then figures."""
+    return [table for name in sets_of(run) for table in (_ratios(run, name), _figures(run, name))]
 
 
 def _ratios(run: Run, benchmark: str) -> Table:
@@ -108,23 +91,67 @@ def _ratios(run: Run, benchmark: str) -> Table:
     rows = []
     for metric in PUBLISHED_METRICS:
         for strategy in others:
-            published, verdict = MISSING, "ours alone"
+            published, server, verdict = MISSING, MISSING, "ours alone"
             if strategy in PUBLISHED_STRATEGIES:
                 claim = figure_claim(run, benchmark, metric, strategy, first)
-                published, verdict = format_number(claim.published), str(claim.verdict)
-            found = run.compare(benchmark, strategy, metric)
-            ours = str(found)
-            rows.append(
-                [metric if strategy == others[0] else "", strategy, published, ours, verdict]
-            )
-    columns = ["metric", "strategy", "published", f"{run.origin} (95% interval)", "verdict"]
-    notes = [WITHIN_ROUNDS] if has_study_size(run) else [WITHIN_ROUNDS, SIZE_NOT_JUDGED]
+                published, server = format_number(claim.published), str(claim.measured)
+                verdict = str(claim.verdict)
+            engine = str(run.compare(benchmark, strategy, metric))
+            head = metric if strategy == others[0] else ""
+            rows.append([head, strategy, published, server, engine, verdict])
+    columns = ["metric", "strategy", *_sources(run), "verdict, on the real server"]
     return Table(
         pd.DataFrame(rows, columns=columns),
-        f"{benchmark}: ratios to {first}, with verdicts",
-        notes,
+        f"{benchmark}: ratios to {first}, with 95% intervals",
+        [*_source_notes(run, benchmark), WITHIN_ROUNDS, SIZE_NOT_JUDGED],
+        folded=benchmark != sets_of(run)[0],
+    )
+
+
+def _figures(run: Run, benchmark: str) -> Table:
+    strategies, recorded = variants_of(run)[benchmark], server_benchmark(benchmark)
+    rows = []
+    for metric, kind in PUBLISHED_METRICS.items():
+        rows += [
+            [
+                metric if strategy == strategies[0] else "",
+                strategy,
+                format_quantity(published_figure(benchmark, strategy, metric), kind.unit),
+                server_run().median_text(recorded, strategy, metric),
+                run.median_text(benchmark, strategy, metric),
+            ]
+            for strategy in strategies
+        ]
+    for metric in ("bytecode from Core", "Python RSS", "Python cpu"):
+        for strategy in strategies:
+            head = metric if strategy == strategies[0] else ""
+            engine = run.median_text(benchmark, strategy, metric)
+            rows.append([head, strategy, MISSING, MISSING, engine])
+    return Table(
+        pd.DataFrame(rows, columns=["metric", "strategy", *_sources(run)]),
+        f"{benchmark}: the figures, of which ours are medians",
+        _source_notes(run, benchmark),
         folded=True,
     )
+
+
+def _sources(run: Run) -> list[str]:
+    return ["published", f"{REAL_SERVER}, recorded", f"our engine, {run.origin}"]
+
+
+def _source_notes(run: Run, benchmark: str) -> list[str]:
+    sizes = SIZES["paper"]
+    repetitions = sizes.set_2_repetitions if benchmark in SET_2 else sizes.set_1_repetitions
+    return [
+        f"The study ran HLS once, on about 2,000 modules with {repetitions} repetitions. The real "
+        f"server ran on {server_conditions()}, and our engine on {conditions(run)}, with "
+        f"{run.facts(SetFacts).repetitions}.",
+        *(
+            f"Our {strategy} differs from the real server's. {DIFFERENCES[strategy]}"
+            for strategy in PUBLISHED_STRATEGIES[:2]
+            if strategy in variants_of(run)[benchmark]
+        ),
+    ]
 
 
 def by_strategy(run: Run, benchmarks: Sequence[str], metric: str, head: str) -> pd.DataFrame:

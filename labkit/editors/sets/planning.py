@@ -24,6 +24,10 @@ def set_1_name(files: int, repetitions: int) -> str:
     return f"set 1: getDefinition after edit, {files} files x {repetitions}"
 
 
+def is_set_1(benchmark: str) -> bool:
+    return benchmark.startswith("set 1")
+
+
 class SetPlan:
     """Collects benchmarks, and all that identifies their workloads."""
 

@@ -11,6 +11,7 @@ from labkit.editors.sets.exhibits import (
 from labkit.editors.sets.settings import RecompilationSettings
 from labkit.measure.study import Study
 from labkit.studies.recompilation.exhibits import (
+    differences_table,
     edits_chart,
     edits_table,
     rebuilds_chart,
@@ -32,6 +33,7 @@ STUDY = Study(
 __all__ = [
     "STUDY",
     "RebuildExplorer",
+    "differences_table",
     "disagreements",
     "edits_chart",
     "edits_table",

@@ -6,9 +6,17 @@ from labkit.charts.ratios import ratio_chart
 from labkit.charts.text import Prose, Table
 from labkit.charts.theme import Chart
 from labkit.editors.metrics import LOAD
-from labkit.editors.sets.claims import variants_of
+from labkit.editors.sets.claims import PUBLISHED_SET_1, variants_of
 from labkit.editors.sets.exhibits import by_strategy
 from labkit.editors.sets.facts import SetFacts
+from labkit.editors.sets.real_server import (
+    DIFFERENCES,
+    REAL_SERVER,
+    server_benchmark,
+    server_project,
+    server_run,
+)
+from labkit.files import bundled
 from labkit.haskell.module_graph import ModuleGraph
 from labkit.measure.run import Run
 from labkit.studies.recompilation.experiment import SWEEP_CENTRE, SWEPT_VALUES
@@ -42,6 +50,25 @@ def edits_chart(run: Run) -> Chart | Prose:
         title=f"Time from an edit until idle ({run.origin})",
         subtitle=["Bars are 95% intervals."],
         axis_title="as a multiple of baseline (lower is faster)",
+    )
+
+
+def differences_table() -> Table:
+    """From the two recorded runs, which both play Set 1's edits on one and the same project."""
+    engine, server = Run(bundled("data") / "recorded" / "recompilation"), server_run()
+    metric = "rebuilds per edit"
+    rows = [
+        [
+            strategy,
+            server.median_text(server_benchmark(PUBLISHED_SET_1), strategy, metric),
+            engine.median_text(SWEEP_CENTRE, strategy, metric),
+            reason,
+        ]
+        for strategy, reason in DIFFERENCES.items()
+    ]
+    return Table(
+        pd.DataFrame(rows, columns=["strategy", REAL_SERVER, "our engine", "why they differ"]),
+        f"Rebuilds per repetition of Set 1, of {server_project().modules} modules (recorded)",
     )
 
 

@@ -7,10 +7,12 @@ from labkit.editors.sets.claims import (
     conditions,
     figure_claim,
     published_ratio,
+    server_ratio,
     sets_of,
     with_table_claims,
 )
 from labkit.editors.sets.facts import SetFacts
+from labkit.editors.sets.real_server import server_conditions, server_project
 from labkit.haskell.edits import Edit
 from labkit.measure.claims import Claim
 from labkit.measure.results import Result, Summary
@@ -23,15 +25,17 @@ _BEST = "on-demand-bytecode"
 
 def conclude(run: Run) -> Result:
     (benchmark,) = sets_of(run)
-    measured = run.compare(benchmark, _BEST, "total time")
+    engine = run.compare(benchmark, _BEST, "total time")
+    server = server_ratio(benchmark, "total time", _BEST, "baseline")
     published = published_ratio(benchmark, "total time", _BEST, "baseline")
     total = figure_claim(run, benchmark, "total time", _BEST, "baseline")
     main = _main_claims(run)
     edits = _code_edits(run)
     answer = [
-        f"{opening(total)}: with the study's three changes, a session of white-space edits is "
-        f"{speed(measured)}, where the study found {format_number(1 / published)}. This is "
-        f"{conditions(run)}."
+        f"{opening(total)}: with the study's three changes, a session of white-space edits in the "
+        f"real HLS is {speed(server)}, where the study found {format_number(1 / published)}. That "
+        f"is recorded, on {server_conditions()}; the study had about 2,000 and 20.",
+        f"In labkit's own engine, on {conditions(run)}, such a session is {speed(engine)}.",
     ]
     unfavourable = "edits of code were not measured"
     if edits:
@@ -42,7 +46,9 @@ def conclude(run: Run) -> Result:
         details=[_changes(run, benchmark), *_on_unreached_body(run)],
         summary=Summary(
             published=f"{format_number(published)} of the time",
-            measured=f"{measured} for white-space edits, on our engine and not HLS",
+            measured=f"for white-space edits, {server} in the recorded HLS at "
+            f"{server_project().modules} modules, and {engine} in our engine at "
+            f"{run.facts(SetFacts).project.modules:,}",
             unfavourable=unfavourable,
         ),
         claims=with_table_claims(run, main),
@@ -76,8 +82,8 @@ def _on_code_edits(run: Run, edits: list[str]) -> str:
     unspared = sum(run.compare(name, _BEST, "rebuilds per edit").ratio >= 1 for name in edits)
     modules = run.facts(SetFacts).small_project.modules
     return (
-        f"{counted(len(edits), 'edit')} of code, at {modules} modules, take {span(times)} of the "
-        f"baseline's time, with no rebuild saved in {unspared} of them"
+        f"in our engine, {counted(len(edits), 'edit')} of code, at {modules} modules, take "
+        f"{span(times)} of the baseline's time, with no rebuild saved in {unspared} of them"
     )
 
 
@@ -87,7 +93,7 @@ def _changes(run: Run, benchmark: str) -> str:
         f"{run.median_text(benchmark, _BEST, metric)}"
         for metric in ("GHC rebuilds", "max residency", "total time")
     ]
-    return f"The three changes together take {listed(changes)}."
+    return f"In our engine, the three changes together take {listed(changes)}."
 
 
 def _on_unreached_body(run: Run) -> list[str]:

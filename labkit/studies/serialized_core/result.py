@@ -4,14 +4,24 @@ import math
 
 from labkit.editors.metrics import LOAD
 from labkit.editors.sets.claims import (
+    PUBLISHED_SET_1,
     PUBLISHED_STRATEGIES,
     conditions,
     figure_claim,
     published_ratio,
+    server_ratio,
     sets_of,
+    with_engine,
     with_table_claims,
 )
 from labkit.editors.sets.facts import SetFacts
+from labkit.editors.sets.planning import SET_2
+from labkit.editors.sets.real_server import (
+    server_benchmark,
+    server_conditions,
+    server_project,
+    server_run,
+)
 from labkit.measure.claims import (
     Claim,
     as_check,
@@ -37,23 +47,28 @@ _MINIMAL_GAIN = 0.2
 
 def conclude(run: Run) -> Result:
     hover = sets_of(run)[0]
-    measured = run.compare(hover, _SERIALIZE, LOAD)
+    engine = run.compare(hover, _SERIALIZE, LOAD)
+    server = server_ratio(hover, LOAD, _SERIALIZE, _AVOID)
     published = published_ratio(hover, LOAD, _SERIALIZE, _AVOID)
-    cold = run.compare(COLD_START, _SERIALIZE, LOAD)
+    cold = server_ratio(COLD_START, LOAD, _SERIALIZE, _AVOID)
     on_cold = cold.in_words("gains", "shows no gain", "is slower")
     main = _main_claims(run)
     return Result(
         answer=[
-            f"{opening(main[0])}: with Core on disk, loading a project that was built before is "
-            f"{speed(measured)}, where the study found {format_number(1 / published)}. This is "
-            f"{conditions(run)}.",
+            f"{opening(main[0])}: with Core on disk, the real HLS's start on a project that was "
+            f"built before is {speed(server)}, where the study found "
+            f"{format_number(1 / published)}. That is recorded, on {server_conditions()}.",
             f"A cold start, with no Core yet, is {speed(cold)}.",
+            f"In labkit's own engine, on {conditions(run)}, the warm start is {speed(engine)}. A "
+            f"cold one is {speed(run.compare(COLD_START, _SERIALIZE, LOAD))}.",
         ],
         details=[_on_demand(run, hover), _price(run, hover), _on_first_edits(run)],
         summary=Summary(
             published=f"{format_number(published)} of the load time",
-            measured=f"{measured} for a warm start, on our engine and not HLS",
-            unfavourable=f"a cold start {on_cold}: {cold}",
+            measured=f"for a warm start, {server} in the recorded HLS at "
+            f"{server_project().modules} modules, and {engine} in our engine at "
+            f"{run.facts(SetFacts).project.modules:,}",
+            unfavourable=f"in the recorded HLS, a cold start {on_cold}: {cold}",
         ),
         claims=[*with_table_claims(run, main), *_checks(run)],
         headlines=main,
@@ -66,25 +81,31 @@ def _main_claims(run: Run) -> list[Claim]:
         for pair in ((_SERIALIZE, _AVOID), (_ON_DEMAND, _SERIALIZE))
         for benchmark in sets_of(run)
     ]
-    for benchmark, subject in _deep_first_edits(run).items():
-        statement = f"{subject} gains less than after one near the top"
-        found.append(direction_claim(statement, "higher", _loss_of_gain(run, benchmark)))
-    return found
+    # Set 1 begins with white space in a deep file, and Set 2 with it near the top.
+    server = _loss_of_gain(server_run(), server_benchmark(PUBLISHED_SET_1), SET_2[1])
+    engine = _on_loss_of_gain(run, DEEP_FIRST)
+    return [*found, with_engine(direction_claim(engine.statement, "higher", server), engine)]
+
+
+def _on_loss_of_gain(run: Run, benchmark: str) -> Claim:
+    statement = f"{_deep_first_edits(run)[benchmark]} gains less than after one near the top"
+    return direction_claim(statement, "higher", _loss_of_gain(run, benchmark, TOP_FIRST))
 
 
 def _checks(run: Run) -> list[Claim]:
     """The study says that the gain can be minimal, not that it must be, and gives no figure."""
-    return [
-        as_check(
-            range_claim(
-                f"{subject} saves at most {_MINIMAL_GAIN:.0%} of load time",
-                math.nan,
-                run.compare(benchmark, _SERIALIZE, LOAD),
-                low=1 - _MINIMAL_GAIN,
-            )
+    found = [
+        range_claim(
+            f"{subject} saves at most {_MINIMAL_GAIN:.0%} of load time",
+            math.nan,
+            run.compare(benchmark, _SERIALIZE, LOAD),
+            low=1 - _MINIMAL_GAIN,
         )
         for benchmark, subject in _deep_first_edits(run).items()
     ]
+    if DEEP_EXPORT_FIRST in run.plans:
+        found.append(_on_loss_of_gain(run, DEEP_EXPORT_FIRST))
+    return [as_check(claim) for claim in found]
 
 
 def _deep_first_edits(run: Run) -> dict[str, str]:
@@ -95,11 +116,11 @@ def _deep_first_edits(run: Run) -> dict[str, str]:
     }
 
 
-def _loss_of_gain(run: Run, benchmark: str) -> Comparison:
-    """The ratio of load times after this first edit, over that ratio after one near the top."""
+def _loss_of_gain(run: Run, deep_first: str, top_first: str) -> Comparison:
+    """The ratio of load times after a deep first edit, over that ratio after one near the top."""
     deep, top = (
         quotients(run.values(name, _SERIALIZE, LOAD), run.values(name, _AVOID, LOAD))
-        for name in (benchmark, TOP_FIRST)
+        for name in (deep_first, top_first)
     )
     return ratio_by_round(deep, top)
 
@@ -108,9 +129,9 @@ def _on_demand(run: Run, benchmark: str) -> str:
     published = published_ratio(benchmark, LOAD, _ON_DEMAND, _AVOID)
     measured = run.compare(benchmark, _ON_DEMAND, LOAD)
     return (
-        f"Without Core, the hover benchmark loads in {run.median_text(benchmark, _AVOID, LOAD)}. "
-        f"With Core and bytecode on demand it is {speed(measured)}, "
-        f"where the study found {format_number(1 / published)}."
+        "Without Core, our engine loads the hover benchmark in "
+        f"{run.median_text(benchmark, _AVOID, LOAD)}. With Core and bytecode on demand it is "
+        f"{speed(measured)}, where the study found {format_number(1 / published)}."
     )
 
 
@@ -129,4 +150,4 @@ def _on_first_edits(run: Run) -> str:
         for name in _deep_first_edits(run)
     ]
     modules = counted(run.facts(SetFacts).small_project.modules, "module")
-    return f"With {modules}, the ratio of load times is {listed(ratios)}."
+    return f"In our engine, with {modules}, the ratio of load times is {listed(ratios)}."

@@ -110,7 +110,7 @@ def _ratios(notebook: Notebook | None, run: Run) -> pd.DataFrame:
     """Its headline claims or, for a run that has none, its variants' ratios."""
     if notebook and notebook.study:
         result = notebook.study.result(run)
-        table = claims_table(main_claims(result))
+        table = claims_table(claim.stand_in or claim for claim in main_claims(result))
     else:
         table = claims_table([])
         with suppress(InputError):
