@@ -49,7 +49,9 @@ def python_call(name: str) -> Callable[..., pd.DataFrame]:
     call.__module__ = "labkit"
     call.__signature__ = signature  # type: ignore[attr-defined]
     lines = [f"{each.name}: {each.meaning}" for each in taken]
-    call.__doc__ = "\n".join([str(package.__doc__).strip(), "", *lines, "report: write report.html"])
+    call.__doc__ = "\n".join(
+        [str(package.__doc__).strip(), "", *lines, "report: write report.html"]
+    )
     return call
 
 

@@ -45,9 +45,18 @@ def test_set_1_on_the_users_own_project(run_set_1, tmp_path):
     assert run.series("rebuilds").groupby("variant")["times"].sum().tolist() == [9] * 5
     assert run.series("heap").groupby("variant")["major"].any().tolist() == [True] * 5
     # Every strategy compiles just the three edited files, where the study's saved much.
-    verdicts = dict(zip(run.claims["claim"], run.claims["verdict"], strict=True))
-    assert verdicts["set 1: GHC rebuilds, avoid-recompile over baseline"] == "cannot tell"
-    assert "given project of 3 modules" in study.STUDY.result(run).answer[0]
+    claims, statement = (
+        run.claims.set_index("claim"),
+        "set 1: GHC rebuilds, avoid-recompile over baseline",
+    )
+    assert claims.loc[statement, ["source", "measured", "verdict"]].tolist() == [
+        "labkit",
+        1,
+        "cannot tell",
+    ]
+    assert claims.loc[f"recorded HLS, {statement}", "source"] == "study"
+    assert claims.loc[f"recorded HLS, {statement}", "measured"] < 1
+    assert "given project of 3 modules" in study.STUDY.result(run).answer[1]
     assert "generated project" in repr(study.sweep_chart(run))
     assert {path.stem: path.read_text() for path in (tmp_path / "src").iterdir()} == OWN
     written = [path for path in (tmp_path / "run/raw").rglob("*") if path.is_file()]
@@ -65,7 +74,7 @@ def test_a_trial_whose_worker_crashes_fails_with_the_modules_name(run_set_1, tmp
     run = run_set_1({**OWN, "Top": OWN["Top"].replace("top ::", crash)})
     assert run.results.empty
     assert run.failures["reason"].str.contains("crashed on Top").tolist() == [True] * 5
-    assert "no trial succeeded" in study.STUDY.result(run).answer[0]
+    assert "no trial succeeded" in study.STUDY.result(run).answer[1]
     assert all(chart.to_dict() for chart in study.heap_graphs(run))
     assert len(study.published_tables(run)) == 2
 
