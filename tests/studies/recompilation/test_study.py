@@ -45,17 +45,12 @@ def test_set_1_on_the_users_own_project(run_set_1, tmp_path):
     assert run.series("rebuilds").groupby("variant")["times"].sum().tolist() == [9] * 5
     assert run.series("heap").groupby("variant")["major"].any().tolist() == [True] * 5
     # Every strategy compiles just the three edited files, where the study's saved much.
-    claims, statement = (
-        run.claims.set_index("claim"),
-        "set 1: GHC rebuilds, avoid-recompile over baseline",
-    )
-    assert claims.loc[statement, ["source", "measured", "verdict"]].tolist() == [
-        "labkit",
-        1,
-        "cannot tell",
-    ]
-    assert claims.loc[f"recorded HLS, {statement}", "source"] == "study"
-    assert claims.loc[f"recorded HLS, {statement}", "measured"] < 1
+    claims = run.claims.set_index("claim")
+    statement = "set 1: GHC rebuilds, avoid-recompile over baseline"
+    engine, server = claims.loc[statement], claims.loc[f"recorded HLS, {statement}"]
+    assert (engine["source"], engine["measured"], engine["verdict"]) == ("labkit", 1, "fails")
+    assert server["source"] == "study"
+    assert server["measured"] < 1
     assert "given project of 3 modules" in study.STUDY.result(run).answer[1]
     assert "generated project" in repr(study.sweep_chart(run))
     assert {path.stem: path.read_text() for path in (tmp_path / "src").iterdir()} == OWN
