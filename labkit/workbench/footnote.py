@@ -25,7 +25,9 @@ def _provenance(run: Run) -> str:
         most = counted(max(rounds), "round")
         clauses.append(f"in up to {most}" if len(rounds) > 1 else f"in {most}")
     clauses.append(f"on {counted(manifest.machine.usable_cores, 'core')} ({manifest.machine.cpu})")
-    parts = [f"{', '.join(clauses)}. Brackets hold 95% intervals."]
+    parts = [f"{', '.join(clauses)}."]
+    if max(rounds, default=0) > 1:
+        parts.append("Brackets hold 95% intervals.")
     if manifest.machines:
         machines = counted(len(manifest.machines), "machine")
         parts.append(f"It ran on a cluster of {machines}, with each round on one.")

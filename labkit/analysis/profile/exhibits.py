@@ -47,7 +47,8 @@ def time(run: Run) -> list[Exhibit]:
     if len(frames := series_of(run, TIME, "flame")):
         chart = flame_chart(frames, title=f"Time by cost-centre stack ({run.origin})")
     else:
-        bars = [(shortened(f"{c.name} {c.source}"), 100 * c.share) for c in profiles.time[:_BARS]]
+        costs = listings.costliest(profiles, _BARS)
+        bars = [(shortened(f"{each.name} {each.source}"), 100 * each.share) for each in costs]
         title = f"Share of the {profiles.work_unit} ({run.origin})"
         chart = bars_chart(pd.DataFrame(bars, columns=["label", "value"]), "%", title=title)
     listed = _table(listings.time(profiles, _ROWS))
@@ -57,7 +58,7 @@ def time(run: Run) -> list[Exhibit]:
 def changes(run: Run) -> list[Exhibit]:
     earlier = run.facts(ProfileFacts).earlier
     if earlier is None:
-        return [Prose(["After a fix, set against to this run's folder to see what it changed."])]
+        return [Prose(["After a fix, give this run's folder to `labkit profile --against`."])]
     found = [each for each in listings.changes(earlier, run.derived(profiles_of)) if each.rows]
     return [*map(_table, found)] or [Prose(["Nothing moved by as much as 0.5% of the whole."])]
 

@@ -1,11 +1,12 @@
 """The profiles as tables, for a terminal and a report alike."""
 
 from labkit.analysis.profile.changes import Change, heap_changes, time_changes
-from labkit.analysis.profile.findings import Profiles
+from labkit.analysis.profile.findings import Cost, Profiles
 from labkit.formats.views import Listing, shortened
 from labkit.units import MISSING, format_bytes, format_quantity
 
 _LONGEST = 60
+_LEAST_SHARE = 0.001
 
 
 def heap(profiles: Profiles, most: int) -> Listing:
@@ -25,6 +26,12 @@ def heap(profiles: Profiles, most: int) -> Listing:
     )
 
 
+def costliest(profiles: Profiles, most: int) -> list[Cost]:
+    return profiles.time[:1] + [
+        each for each in profiles.time[1:most] if each.share >= _LEAST_SHARE
+    ]
+
+
 def time(profiles: Profiles, most: int) -> Listing:
     rows = [
         [
@@ -32,7 +39,7 @@ def time(profiles: Profiles, most: int) -> Listing:
             each.source or MISSING,
             *(shortened(t, _LONGEST) for t in (each.name, each.text)),
         ]
-        for each in profiles.time[:most]
+        for each in costliest(profiles, most)
     ]
     return Listing([profiles.work_unit, "source", "in", "text"], rows, "The costliest code")
 

@@ -96,7 +96,7 @@ def _holding(site: Holding) -> str:
             if site.name.startswith(COMPILED_INTO) and site.holds.startswith(THUNKS)
             else sentence
         )
-    beside = f" (with the {site.beside} that follow them)" if site.beside else ""
+    beside = f" (and what follows them: {site.beside})" if site.beside else ""
     where = f"{site.source}, in {site.name}" + (f": “{site.text}”" if site.text else "")
     return f"{size} is {site.holds}{beside} from {where}."
 

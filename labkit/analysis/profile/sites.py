@@ -87,7 +87,7 @@ def described_origin(table: InfoTable, *, is_own: bool) -> Origin:
     is_telling = table.type[:1].isupper() or table.type.startswith(("[", "("))
     holds = f"{kind} of {' '.join(table.type.split())}" if is_telling else kind
     if is_own:
-        return Origin(table.source, table.label or table.module, holds)
+        return Origin(table.source.removeprefix("./"), table.label or table.module, holds)
     return Origin("", f"{COMPILED_INTO} {table.module}", holds)
 
 

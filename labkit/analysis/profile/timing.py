@@ -98,7 +98,7 @@ def _by_cost_centre(
 def _centre(row: Mapping[str, Any]) -> tuple[str, str]:
     """The runtime's own centres have no source."""
     if row["source"] != "<built-in>":
-        return row["name"], row["source"]
+        return row["name"], row["source"].removeprefix("./")
     return COLLECTOR if row["name"] == "GC" else row["name"], ""
 
 
