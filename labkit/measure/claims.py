@@ -14,6 +14,10 @@ from labkit.measure.stats import FEWEST_ROUNDS, Comparison
 from labkit.units import counted
 
 CLAIM_COLUMNS = ["claim", "published", "measured", "low", "high", "verdict", "source", "kind"]
+JUDGED_ON_THE_SERVER = (
+    "The verdicts are the real server's. Our engine's baseline and avoid-recompile rebuild fewer "
+    "modules after an edit than the real ones do."
+)
 SIZE_NOT_JUDGED = "The size of a ratio is judged only at the study's own scale and cores."
 # How far a ratio may be from the published one, on either side, and still reproduce it.
 CLOSE_FACTOR = 1.5

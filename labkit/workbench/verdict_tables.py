@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from labkit.charts.text import Group, Table
-from labkit.measure.claims import SIZE_NOT_JUDGED, Claim
+from labkit.measure.claims import JUDGED_ON_THE_SERVER, SIZE_NOT_JUDGED, Claim
 from labkit.measure.results import Result
 from labkit.measure.stats import Comparison
 from labkit.units import MISSING, counted, format_number
@@ -84,7 +84,7 @@ def _table(
     if noun == "claim" and (table["published ratio"] == MISSING).any():
         notes.append("A claim with no published ratio is judged on its direction or its bound.")
     if any(claim.stand_in for claim in claims):
-        notes.append("The verdicts are the real server's.")
+        notes.append(JUDGED_ON_THE_SERVER)
     if any(claim.note == SIZE_NOT_JUDGED for claim in claims):
         notes.append(SIZE_NOT_JUDGED)
     blank = [name for name in ("published ratio", "why") if table[name].isin(["", MISSING]).all()]

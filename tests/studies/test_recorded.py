@@ -3,10 +3,12 @@ from pathlib import Path
 
 import pytest
 
+from labkit.analysis.ide.facts import IdeFacts
+from labkit.editors.sets.claims import PUBLISHED_STRATEGIES
 from labkit.files import bundled
 from labkit.measure.claims import claims_table
 from labkit.measure.run import Run
-from labkit.studies import serialized_core
+from labkit.studies import recompilation, serialized_core
 from labkit.studies.interning import figures as interning
 from labkit.workbench.catalog import find_notebook
 
@@ -49,7 +51,9 @@ def result_of(name):
 @pytest.mark.parametrize(
     ("name", "phrase"),
     [
-        ("recompilation", "white-space edits is 99.6 times as fast"),
+        ("recompilation", "white-space edits in the real HLS is 12.7 times as fast"),
+        ("recompilation", "of 2,000 modules, such a session is 99.6 times as fast"),
+        ("recompilation", "A single response of the real HLS takes 2.11"),
         ("recompilation", "6 edits of code, at 200 modules, take 0.82"),
         ("recompilation", "no rebuild saved in 3 of them"),
         ("serialized_core", "A cold start"),
@@ -61,6 +65,28 @@ def result_of(name):
 )
 def test_an_answer_has_its_conditions_and_the_unfavourable_case(name, phrase):
     assert phrase in " ".join(result_of(name).answer)
+
+
+@pytest.mark.parametrize("name", ["recompilation", "serialized_core"])
+def test_every_claim_about_hls_is_judged_on_the_real_server(name):
+    claims = [claim for claim in result_of(name).claims if claim.source == "study"]
+    assert claims
+    assert all(claim.statement.startswith("recorded HLS, ") for claim in claims)
+    assert all(claim.stand_in.source == "labkit" for claim in claims)
+
+
+def test_the_engines_rebuilds_stand_beside_the_real_servers():
+    counts = recompilation.differences_table().frame[["real server", "our engine"]]
+    assert counts.to_numpy().tolist() == [["110", "61"], ["30", "3"], ["1.5", "3"]]
+    run = Run(RECORDED / "recompilation")
+    ratios = recompilation.published_tables(run)[0].frame.set_index("metric").loc["GHC rebuilds"]
+    assert ratios.tolist() == ["avoid-recompile", "0.103", "0.445", "0.124", "same direction"]
+
+
+def test_each_recorded_server_has_its_commit_and_compiler():
+    servers = Run(RECORDED / "ide").facts(IdeFacts).servers
+    assert [server.label for server in servers] == list(PUBLISHED_STRATEGIES)
+    assert all(server.commit and server.compiler == "GHC 9.0.2" for server in servers)
 
 
 def test_our_threshold_does_not_contradict_the_hls_study():

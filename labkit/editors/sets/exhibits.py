@@ -26,7 +26,7 @@ from labkit.editors.sets.real_server import (
     server_run,
 )
 from labkit.editors.sets.settings import SIZES
-from labkit.measure.claims import SIZE_NOT_JUDGED
+from labkit.measure.claims import JUDGED_ON_THE_SERVER, SIZE_NOT_JUDGED
 from labkit.measure.run import Run
 from labkit.measure.wording import WITHIN_ROUNDS
 from labkit.units import MISSING, format_number, format_quantity
@@ -99,11 +99,11 @@ def _ratios(run: Run, benchmark: str) -> Table:
             engine = str(run.compare(benchmark, strategy, metric))
             head = metric if strategy == others[0] else ""
             rows.append([head, strategy, published, server, engine, verdict])
-    columns = ["metric", "strategy", *_sources(run), "verdict, on the real server"]
+    columns = ["metric", "strategy", *_sources(run), "verdict"]
     return Table(
         pd.DataFrame(rows, columns=columns),
         f"{benchmark}: ratios to {first}, with 95% intervals",
-        [*_source_notes(run, benchmark), WITHIN_ROUNDS, SIZE_NOT_JUDGED],
+        [JUDGED_ON_THE_SERVER, *_source_notes(run, benchmark), WITHIN_ROUNDS, SIZE_NOT_JUDGED],
         folded=benchmark != sets_of(run)[0],
     )
 

@@ -36,6 +36,7 @@ def conclude(run: Run) -> Result:
         f"real HLS is {speed(server)}, where the study found {format_number(1 / published)}. That "
         f"is recorded, on {server_conditions()}; the study had about 2,000 and 20.",
         f"In labkit's own engine, on {conditions(run)}, such a session is {speed(engine)}.",
+        _on_responses(benchmark),
     ]
     unfavourable = "edits of code were not measured"
     if edits:
@@ -53,6 +54,14 @@ def conclude(run: Run) -> Result:
         ),
         claims=with_table_claims(run, main),
         headlines=main,
+    )
+
+
+def _on_responses(benchmark: str) -> str:
+    cell = (benchmark, "average time per response", _BEST, "baseline")
+    return (
+        f"A single response of the real HLS takes {server_ratio(*cell)} of the baseline's time, "
+        f"where the study found {format_number(published_ratio(*cell))}."
     )
 
 

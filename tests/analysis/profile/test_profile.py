@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import labkit
 from labkit import InputError
+from labkit.analysis.profile import listings
 from labkit.analysis.profile.findings import profiles_of, series_of
 from labkit.analysis.profile.growth import grows
 from labkit.analysis.profile.heap import BY_LINE
@@ -71,6 +72,7 @@ def test_the_line_that_leaks_is_first_and_a_fix_shows(cli, source, contents):
     assert first["peak_bytes"] <= margin.max() <= profiles_of(run).peak_bytes
     assert f"Main.hs:{GUILTY_LINE}" in [each["source"] for each in found["time"]]
     assert 0.9 < sum(each["share"] for each in found["time"]) <= 1.001
+    assert "0.0%" not in [row[0] for row in listings.time(profiles_of(run), 100).rows]
 
     source.write_text(MENDED.replace("1000000", "20000000"))
     printed = cli("profile", source, "--only=heap", *options[:3], "--against", options[-1]).stdout
