@@ -116,12 +116,12 @@ def fastest(run: Run, count: int) -> list[str]:
     return list(map(str, whole.nsmallest(count).index))
 
 
-def contest(job: str, grid: Grid, out: Path, attempt: int) -> Row:
+def contest(job: str, grid: Grid, out: Path, attempt: int, runs: int) -> Row:
     command = shlex.join(JOBS[job](out.absolute() / "input"))
     default = measure(command, [DEFAULT], 5, LIMIT_S, out / "default")
     default.require_no_failures()
     default_s = default.median("job", DEFAULT, ELAPSED)
-    tuned = labkit.tune(command, seed=attempt, out=out / f"tune-{attempt}", report=False)
+    tuned = labkit.tune(command, seed=attempt, runs=runs, out=out / f"tune-{attempt}", report=False)
     pick = name_of(tuple(tuned["flags"][0]))
     program = Run(tuned.attrs["folder"]).facts(TuneFacts).program
     settings = grid.settings(is_threaded=program.is_threaded)
@@ -173,6 +173,7 @@ def main() -> None:
     parser.add_argument("jobs", nargs="*", metavar="JOB", help=kinds)
     parser.add_argument("--out", type=Path, default=Path("runs/tune-against-grid"))
     parser.add_argument("--attempt", type=int, default=1, help="tune anew, against the same grids")
+    parser.add_argument("--runs", type=int, default=TuneSettings().runs, help="the tuner's limit")
     parser.add_argument("--tiny", action="store_true", help="two settings, to try the script")
     parser.add_argument("--gc-tune", action="store_true", help="also run ghc-gc-tune's grid")
     arguments = parser.parse_args()
@@ -182,7 +183,7 @@ def main() -> None:
     print(grid)
     print("job | pick | grid's best | pick over that | pick over default | all the tuner's runs")
     for job in arguments.jobs or HELD_OUT:
-        rows.append(contest(job, grid, arguments.out / job, arguments.attempt))
+        rows.append(contest(job, grid, arguments.out / job, arguments.attempt, arguments.runs))
         print(rows[-1], flush=True)
         if arguments.gc_tune:
             print(beside_gc_tune(rows[-1], grid, arguments.out / job), flush=True)
