@@ -14,9 +14,10 @@ from labkit.workbench.all_runs import recorded_folders
 
 pytestmark = pytest.mark.browser
 
-STUDIES = [folder.name for folder in recorded_folders()]
+RECORDED = [folder.name for folder in recorded_folders()]
+STUDIES = [name for name in RECORDED if name != "ide"]
 COMMANDS = ["compare", "inspect", "rebuilds", "tune"]
-REPORTS = [*STUDIES, *COMMANDS, "profile", "bench"]
+REPORTS = [*RECORDED, *COMMANDS, "profile", "bench"]
 
 # Each text that is cut short, lies outside its chart, or is smaller than `least` pixels.
 BAD_TEXTS = """(least) => [...document.querySelectorAll("svg.marks")].flatMap((svg) => {
@@ -75,10 +76,9 @@ def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("published")
     with tarfile.open(Path(__file__).parents[1] / "releases/b24f0c1/runs.tar.xz") as archive:
         archive.extractall(folder)
-    labkit.profile(ghc="9.2.8", out=folder / "profile", report=False)  # it has cost centres
-    options = ["-O0", "-O1"]
-    labkit.bench(ghc=["9.12.1"], ghc_options=options, rounds=3, out=folder / "bench", report=False)
-    runs = [*recorded_folders(), *(folder / name for name in REPORTS if name not in STUDIES)]
+    labkit.run("profile", {"ghc": "9.2.8"}, out=folder / "profile")  # it has cost centres
+    labkit.run("bench", {"rounds": 3}, out=folder / "bench")
+    runs = [*recorded_folders(), *(folder / name for name in REPORTS if name not in RECORDED)]
     assert not labkit.publish(runs, out=folder / "site").attrs["errors"]
     return folder / "site"
 
