@@ -102,6 +102,15 @@ def test_tables_export_as_text_and_no_home_is_revealed(tmp_path, contents):
         assert not [part for part in secret.split() if part.encode() in content], path
 
 
+def test_the_front_page_keeps_a_runs_benchmarks_apart():
+    (section,) = sections([Run(bundled("data") / "recorded/ide")], {"ide": "Servers"})
+    rows = BeautifulSoup("".join(section["parts"]), "html.parser").select("tr")
+    ratios = {cells[0].text: cells[1].text for row in rows if (cells := row.select("td"))}
+    claim = "serialize-core over baseline: GHC rebuilds"
+    assert ratios[f"cold start: {claim}"] == "1.00"
+    assert ratios[f"hover after edit: {claim}"] == "0.0100"
+
+
 def test_a_recorded_run_is_published_with_no_compiler_and_stays(own_runs, tmp_path, monkeypatch):
     monkeypatch.setenv("LABKIT_CACHE", str(tmp_path / "empty"))
     labkit.publish(bundled("data") / "recorded/rustc", out=tmp_path / "site")

@@ -24,6 +24,7 @@ from labkit.workbench.overview import folded_verdicts, overview
 from labkit.workbench.site.downloads import DATA_FILES
 from labkit.workbench.verdict_tables import main_claims
 
+_MOST_ROWS_UNFOLDED = 12
 _WITHIN_RUNS = (
     "Each ratio is within its own run, whose report says what it measures. Times from different "
     "runs are never compared."
@@ -53,6 +54,8 @@ def _section(title: str, notebook: Notebook | None, runs: Sequence[Run]) -> dict
         shown += [overview(study, run) for run in runs]
     if study and len(runs) == 1 and study.result(runs[0]).claims:
         shown.append(folded_verdicts(study, runs[0]))
+    elif is_summarised and len(table) > _MOST_ROWS_UNFOLDED:
+        shown.append(Table(table, "Every ratio", folded=True))
     elif len(table):
         shown.append(Table(table, notes=[_WITHIN_RUNS] if len(runs) > 1 else []))
         if study and len(runs) > 1:
@@ -118,6 +121,8 @@ def _ratios(notebook: Notebook | None, run: Run) -> pd.DataFrame:
     if table.empty and not any(plan.may_fail for plan in run.manifest.benchmarks):
         found = true_comparisons(run)
         claims = found["variant"] + " over " + found["baseline"] + ": " + found["metric"]
+        if len(run.plans) > 1:
+            claims = found["benchmark"] + ": " + claims
         table = found.assign(claim=claims, published=float("nan"), measured=found["ratio"])
         table = table.assign(verdict=found["change"])
     return table
