@@ -54,10 +54,19 @@ FAINT = """() => {
     const color = getComputedStyle(element).backgroundColor;
     return color === "rgba(0, 0, 0, 0)" ? behind(element.parentElement) : color;
   };
+  const boxUnder = (text) => {
+    const {left, top, height} = text.getBoundingClientRect(), middle = top + height / 2;
+    return [...text.closest("svg").querySelectorAll(".role-mark.mark-rect path")].find((box) => {
+      const edges = box.getBoundingClientRect();
+      return edges.left < left && left < edges.right && edges.top < middle && middle < edges.bottom;
+    });
+  };
   const faint = (selector, property, least) => [...document.querySelectorAll(selector)]
     .filter((element) => {
       const color = getComputedStyle(element)[property];
       if (!color.startsWith("rgb(")) return false;
+      const box = element.matches(".role-mark text") && boxUnder(element);
+      if (box) return light(getComputedStyle(box).fill) / light(color) < least;
       const [back, front] = [behind(element), color].map(light);
       return back > 0.25 || front / back < least;
     }).map((element) => element.outerHTML.slice(0, 200));
