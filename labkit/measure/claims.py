@@ -14,6 +14,7 @@ from labkit.measure.stats import FEWEST_ROUNDS, Comparison
 from labkit.units import counted
 
 CLAIM_COLUMNS = ["claim", "published", "measured", "low", "high", "verdict", "source", "kind"]
+REAL_SERVER, OUR_ENGINE = "real server", "our engine"
 JUDGED_ON_THE_SERVER = (
     "The verdicts are the real server's. Our engine's baseline and avoid-recompile rebuild fewer "
     "modules after an edit than the real ones do."
@@ -73,6 +74,11 @@ class Claim:
     kind: Kind = field(default="direction", kw_only=True)
     source: Source = field(default="study", kw_only=True)
     stand_in: Claim | None = field(default=None, kw_only=True)
+
+
+def server_and_engine(origin: str) -> tuple[str, str]:
+    """The labels of a claim's own figures and of its stand-in's."""
+    return f"{REAL_SERVER}, recorded", f"{OUR_ENGINE}, {origin}"
 
 
 def as_check(claim: Claim) -> Claim:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from labkit.charts.text import Group, Table
-from labkit.measure.claims import JUDGED_ON_THE_SERVER, SIZE_NOT_JUDGED, Claim
+from labkit.measure.claims import JUDGED_ON_THE_SERVER, SIZE_NOT_JUDGED, Claim, server_and_engine
 from labkit.measure.results import Result
 from labkit.measure.stats import Comparison
 from labkit.units import MISSING, counted, format_number
@@ -20,10 +20,8 @@ def main_claims(result: Result) -> list[Claim]:
 def labelled_ratios(claim: Claim, origin: str) -> dict[str, Comparison | None]:
     if not claim.stand_in:
         return {origin: claim.measured}
-    return {
-        "real server, recorded": claim.measured,
-        f"our engine, {origin}": claim.stand_in.measured,
-    }
+    server, engine = server_and_engine(origin)
+    return {server: claim.measured, engine: claim.stand_in.measured}
 
 
 def main_first(result: Result, origin: str) -> Group:

@@ -27,6 +27,7 @@ def heap(profiles: Profiles, most: int) -> Listing:
 
 
 def costliest(profiles: Profiles, most: int) -> list[Cost]:
+    """Never empty for a flat profile, whose largest share may be below the least."""
     return profiles.time[:1] + [
         each for each in profiles.time[1:most] if each.share >= _LEAST_SHARE
     ]

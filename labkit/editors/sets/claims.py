@@ -8,7 +8,7 @@ from functools import cache
 from labkit.editors.metrics import PUBLISHED_METRICS
 from labkit.editors.sets.facts import SetFacts
 from labkit.editors.sets.planning import SET_2, is_set_1, set_1_name
-from labkit.editors.sets.real_server import server_benchmark, server_run
+from labkit.editors.sets.real_server import server_benchmark, server_project, server_run
 from labkit.editors.sets.settings import SIZES
 from labkit.measure.claims import Claim, as_check, direction_claim, range_claim, ratio_claim
 from labkit.measure.published import load_published
@@ -102,3 +102,10 @@ def conditions(run: Run) -> str:
     project = run.facts(SetFacts).project
     kind = "a generated project" if project.shape else "the given project"
     return f"{kind} of {counted(project.modules, 'module')}"
+
+
+def both_ratios(run: Run, server: Comparison, engine: Comparison) -> str:
+    return (
+        f"{server} in the recorded HLS at {server_project().modules} modules, and {engine} in our "
+        f"engine at {run.facts(SetFacts).project.modules:,}"
+    )

@@ -20,13 +20,12 @@ from labkit.editors.sets.facts import SetFacts
 from labkit.editors.sets.planning import SET_2
 from labkit.editors.sets.real_server import (
     DIFFERENCES,
-    REAL_SERVER,
     server_benchmark,
     server_conditions,
     server_run,
 )
 from labkit.editors.sets.settings import SIZES
-from labkit.measure.claims import JUDGED_ON_THE_SERVER, SIZE_NOT_JUDGED
+from labkit.measure.claims import JUDGED_ON_THE_SERVER, SIZE_NOT_JUDGED, server_and_engine
 from labkit.measure.run import Run
 from labkit.measure.wording import WITHIN_ROUNDS
 from labkit.units import MISSING, format_number, format_quantity
@@ -111,22 +110,16 @@ def _ratios(run: Run, benchmark: str) -> Table:
 def _figures(run: Run, benchmark: str) -> Table:
     strategies, recorded = variants_of(run)[benchmark], server_benchmark(benchmark)
     rows = []
-    for metric, kind in PUBLISHED_METRICS.items():
-        rows += [
-            [
-                metric if strategy == strategies[0] else "",
-                strategy,
-                format_quantity(published_figure(benchmark, strategy, metric), kind.unit),
-                server_run().median_text(recorded, strategy, metric),
-                run.median_text(benchmark, strategy, metric),
-            ]
-            for strategy in strategies
-        ]
-    for metric in ("bytecode from Core", "Python RSS", "Python cpu"):
+    for metric in (*PUBLISHED_METRICS, "bytecode from Core", "Python RSS", "Python cpu"):
         for strategy in strategies:
-            head = metric if strategy == strategies[0] else ""
+            published, server = MISSING, MISSING
+            if metric in PUBLISHED_METRICS:
+                figure = published_figure(benchmark, strategy, metric)
+                published = format_quantity(figure, PUBLISHED_METRICS[metric].unit)
+                server = server_run().median_text(recorded, strategy, metric)
             engine = run.median_text(benchmark, strategy, metric)
-            rows.append([head, strategy, MISSING, MISSING, engine])
+            head = metric if strategy == strategies[0] else ""
+            rows.append([head, strategy, published, server, engine])
     return Table(
         pd.DataFrame(rows, columns=["metric", "strategy", *_sources(run)]),
         f"{benchmark}: the figures, of which ours are medians",
@@ -136,7 +129,7 @@ def _figures(run: Run, benchmark: str) -> Table:
 
 
 def _sources(run: Run) -> list[str]:
-    return ["published", f"{REAL_SERVER}, recorded", f"our engine, {run.origin}"]
+    return ["published", *server_and_engine(run.origin)]
 
 
 def _source_notes(run: Run, benchmark: str) -> list[str]:

@@ -5,10 +5,9 @@ from functools import cache
 from labkit.editors.sets.facts import ProjectFacts
 from labkit.editors.sets.planning import is_set_1
 from labkit.files import bundled
+from labkit.measure.records import Facts
 from labkit.measure.run import Run
 from labkit.units import counted
-
-REAL_SERVER = "real server"
 
 # Why the engine's counts of rebuilds are not the real server's.
 DIFFERENCES = {
@@ -21,13 +20,19 @@ DIFFERENCES = {
 }
 
 
+class _ServerRunFacts(Facts, frozen=True):
+    """What is needed here of `ide`'s facts, which lie in a layer above."""
+
+    project: ProjectFacts
+
+
 @cache
 def server_run() -> Run:
     return Run(bundled("data") / "recorded" / "ide")
 
 
 def server_project() -> ProjectFacts:
-    return ProjectFacts.model_validate(server_run().manifest.facts["project"])
+    return server_run().facts(_ServerRunFacts).project
 
 
 def server_benchmark(benchmark: str) -> str:

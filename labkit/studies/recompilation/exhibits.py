@@ -11,13 +11,13 @@ from labkit.editors.sets.exhibits import by_strategy
 from labkit.editors.sets.facts import SetFacts
 from labkit.editors.sets.real_server import (
     DIFFERENCES,
-    REAL_SERVER,
     server_benchmark,
     server_project,
     server_run,
 )
 from labkit.files import bundled
 from labkit.haskell.module_graph import ModuleGraph
+from labkit.measure.claims import OUR_ENGINE, REAL_SERVER
 from labkit.measure.run import Run
 from labkit.studies.recompilation.experiment import SWEEP_CENTRE, SWEPT_VALUES
 from labkit.studies.recompilation.rebuild_chart import rebuild_chart
@@ -67,7 +67,7 @@ def differences_table() -> Table:
         for strategy, reason in DIFFERENCES.items()
     ]
     return Table(
-        pd.DataFrame(rows, columns=["strategy", REAL_SERVER, "our engine", "why they differ"]),
+        pd.DataFrame(rows, columns=["strategy", REAL_SERVER, OUR_ENGINE, "why they differ"]),
         f"Rebuilds per repetition of Set 1, of {server_project().modules} modules (recorded)",
     )
 

@@ -4,6 +4,7 @@ from labkit.editors import scripts
 from labkit.editors.metrics import LOAD
 from labkit.editors.sets.claims import (
     PUBLISHED_STRATEGIES,
+    both_ratios,
     conditions,
     figure_claim,
     published_ratio,
@@ -12,7 +13,7 @@ from labkit.editors.sets.claims import (
     with_table_claims,
 )
 from labkit.editors.sets.facts import SetFacts
-from labkit.editors.sets.real_server import server_conditions, server_project
+from labkit.editors.sets.real_server import server_conditions
 from labkit.haskell.edits import Edit
 from labkit.measure.claims import Claim
 from labkit.measure.results import Result, Summary
@@ -47,9 +48,7 @@ def conclude(run: Run) -> Result:
         details=[_changes(run, benchmark), *_on_unreached_body(run)],
         summary=Summary(
             published=f"{format_number(published)} of the time",
-            measured=f"for white-space edits, {server} in the recorded HLS at "
-            f"{server_project().modules} modules, and {engine} in our engine at "
-            f"{run.facts(SetFacts).project.modules:,}",
+            measured=f"for white-space edits, {both_ratios(run, server, engine)}",
             unfavourable=unfavourable,
         ),
         claims=with_table_claims(run, main),

@@ -6,6 +6,7 @@ from labkit.editors.metrics import LOAD
 from labkit.editors.sets.claims import (
     PUBLISHED_SET_1,
     PUBLISHED_STRATEGIES,
+    both_ratios,
     conditions,
     figure_claim,
     published_ratio,
@@ -19,7 +20,6 @@ from labkit.editors.sets.planning import SET_2
 from labkit.editors.sets.real_server import (
     server_benchmark,
     server_conditions,
-    server_project,
     server_run,
 )
 from labkit.measure.claims import (
@@ -65,9 +65,7 @@ def conclude(run: Run) -> Result:
         details=[_on_demand(run, hover), _price(run, hover), _on_first_edits(run)],
         summary=Summary(
             published=f"{format_number(published)} of the load time",
-            measured=f"for a warm start, {server} in the recorded HLS at "
-            f"{server_project().modules} modules, and {engine} in our engine at "
-            f"{run.facts(SetFacts).project.modules:,}",
+            measured=f"for a warm start, {both_ratios(run, server, engine)}",
             unfavourable=f"in the recorded HLS, a cold start {on_cold}: {cold}",
         ),
         claims=[*with_table_claims(run, main), *_checks(run)],
