@@ -1,5 +1,6 @@
 """The `labkit` command: arguments in, one call down, result out."""
 
+import logging
 import sys
 from collections.abc import Sequence
 
@@ -27,6 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"labkit: {error}", file=sys.stderr)
         return error.exit_status
     except KeyboardInterrupt:
+        logging.disable()  # asyncio logs the traceback of each task that the stop cut short
         print(
             "\nlabkit: Stopped. Finished trials are kept: to resume, repeat the command with the "
             "run's folder as --out.",

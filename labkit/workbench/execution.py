@@ -23,7 +23,7 @@ def execute(
     document = copy.deepcopy(notebook.document)
     document.cells = [cell for cell in document.cells if not tagged(cell, "lab-only")]
     document.nbformat_minor = max(document.nbformat_minor, 4)
-    logging.getLogger("papermill").setLevel(logging.ERROR)
+    logging.getLogger("papermill").setLevel(logging.CRITICAL)  # its errors are raised as well
     with tempfile.TemporaryDirectory(prefix="labkit-") as sockets:
         try:
             return papermill.execute_notebook(

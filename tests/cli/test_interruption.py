@@ -9,8 +9,10 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from itertools import product
 
+import nbformat
 import pytest
 
 import labkit
@@ -32,6 +34,24 @@ def trial_keys(log):
     return [(trial["variant"], trial["round"]) for trial in map(json.loads, log.splitlines())]
 
 
+def comparison_with(command, through_a_kernel):
+    if not through_a_kernel:
+        return ["compare", "true", command, "--rounds", "5", "--out", "run"]
+    commands = json.dumps(["true", command])
+    return ["run", "compare", "-p", "commands", commands, "-p", "rounds", "5", "--out", "run"]
+
+
+def start(arguments, folder):
+    return subprocess.Popen(
+        [sys.executable, "-m", "labkit", *arguments],
+        cwd=folder,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # ignored under `&`
+    )
+
+
 @pytest.mark.parametrize(
     ("stop", "through_a_kernel"),
     [*product([signal.SIGINT, signal.SIGKILL], [False, True]), (signal.SIGTERM, True)],
@@ -39,29 +59,8 @@ def trial_keys(log):
 def test_a_stopped_run_leaves_no_child_and_resumes(
     cli, tmp_path, wait_until, is_running, stalling, stop, through_a_kernel
 ):
-    arguments = ["compare", "true", stalling, "--rounds", "5", "--out", "run"]
-    if through_a_kernel:
-        commands = json.dumps(["true", stalling])
-        arguments = [
-            "run",
-            "compare",
-            "-p",
-            "commands",
-            commands,
-            "-p",
-            "rounds",
-            "5",
-            "--out",
-            "run",
-        ]
-    process = subprocess.Popen(
-        [sys.executable, "-m", "labkit", *arguments],
-        cwd=tmp_path,
-        stderr=subprocess.PIPE,
-        text=True,
-        start_new_session=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # ignored under `&`
-    )
+    arguments = comparison_with(stalling, through_a_kernel)
+    process = start(arguments, tmp_path)
     try:
         wait_until((tmp_path / "pids").exists)
     finally:
@@ -79,6 +78,37 @@ def test_a_stopped_run_leaves_no_child_and_resumes(
     assert cli(*arguments, cwd=tmp_path).returncode == 0
     assert log.read_text().startswith(finished)
     assert len(trial_keys(log.read_text())) == len(set(trial_keys(log.read_text()))) == 10
+
+
+DEAF_CELL = """
+import os, pathlib, signal, time
+signal.signal(signal.SIGINT, lambda *_: pathlib.Path("told to stop").touch())
+pathlib.Path("pid.part").write_text(str(os.getpid()))
+os.rename("pid.part", "pid")
+time.sleep(600)
+"""
+
+
+def test_a_kernel_that_dies_as_it_is_stopped_gives_no_traceback(tmp_path, wait_until):
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(DEAF_CELL)])
+    nbformat.write(notebook, tmp_path / "deaf.ipynb")
+    process = start(["run", "deaf.ipynb", "--out", "run"], tmp_path)
+    try:
+        wait_until((tmp_path / "pid").exists)
+        process.send_signal(signal.SIGINT)
+        wait_until((tmp_path / "told to stop").exists)
+        # papermill looks at its kernel once a second. Frozen so long, it is sure to see the death.
+        process.send_signal(signal.SIGSTOP)
+        with suppress(ProcessLookupError):  # on a busy machine, it may have been killed already
+            os.kill(int((tmp_path / "pid").read_text()), signal.SIGKILL)
+        time.sleep(1.1)
+        process.send_signal(signal.SIGCONT)
+        _, stderr = process.communicate()
+    finally:
+        process.kill()
+    assert process.returncode == 130
+    assert stderr.strip().startswith("labkit: Stopped.")
+    assert len(stderr.strip().splitlines()) == 1
 
 
 def test_a_write_that_runs_out_of_room_loses_no_finished_trial(cli, tmp_path):
