@@ -20,6 +20,8 @@ GHCRTS_WARNING = (
     "that takes no RTS options will refuse to run."
 )
 
+_WORTH_HAVING = 0.05
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -131,7 +133,22 @@ def answer(run: Run) -> list[str]:
             sentences.append(f"{over}, so the best that fits is given, even if it is slower.")
         else:
             sentences = [f"Nothing was shown to fit. {over}; the least was {least}."]
-    return [*sentences, *_server_remarks(run, found), *_remarks(run, settings)]
+    return [
+        *sentences,
+        *_unsettled_gain(found),
+        *_server_remarks(run, found),
+        *_remarks(run, settings),
+    ]
+
+
+def _unsettled_gain(found: Outcome) -> list[str]:
+    shown = found.comparison
+    if found.flags or not shown or shown.direction or not shown.low < 1 - _WORTH_HAVING:
+        return []
+    return [
+        f"{counted(shown.rounds, 'round')} cannot rule out a gain of {1 - shown.low:.0%}. A quieter "
+        "machine, or more --runs and --budget, may settle it."
+    ]
 
 
 def _caps_that_the_default_passes(run: Run, ranked: Standings) -> list[tuple[str, str]]:

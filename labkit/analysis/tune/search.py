@@ -26,6 +26,7 @@ MOST_CONFIRMING_ROUNDS = 30
 
 _FEWEST_CONFIRMING_ROUNDS = 8
 _FEWEST_FORECAST_RUNS = 12
+_ERRORS_TO_SEE = 2.8  # a gain of this many standard errors is confirmed four times in five
 _EFFECT_ROUNDS = 4
 _CONFIRMING_SHARE = 0.35  # of the time budget
 _CHALLENGERS = 3
@@ -72,9 +73,9 @@ class _Search:
         return ranked.forecast is not None and bool(ranked.table["fits"][DEFAULT])
 
     def follow_forecast(self) -> None:
-        """Run only what could win. That takes so few runs that half are left for confirming."""
+        """Run only what could win. That takes so few runs that most are left for confirming."""
         self._most_runs = runs = self._settings.runs
-        self._most_search_runs = min(runs, max(runs // 2, _FEWEST_FORECAST_RUNS))
+        self._most_search_runs = min(runs, max(runs // 3, _FEWEST_FORECAST_RUNS))
         if test := parallelism_check(self._position()):
             self._try("capabilities", "whether the program itself can use several cores", [test])
         while (left := self._runs_left()) > 0:
@@ -128,8 +129,8 @@ class _Search:
         if not winner or not ranked.table["fits"].iloc[0]:
             return
         gain = abs(math.log(ranked.table["ratio"].iloc[0]))
-        # The search overstates its winner's gain, so plan to see half of it.
-        needed = 2 * (2.2 * ranked.estimate.noise / (gain / 2)) ** 2 if gain else 0
+        # The search overstates its winner's gain, so plan to see a third of it.
+        needed = 2 * (_ERRORS_TO_SEE * ranked.estimate.noise / (gain / 3)) ** 2 if gain else 0
         if self._settings.slowdown_cap is not None:  # the time's interval has to fit under it
             needed = max(needed, MOST_CONFIRMING_ROUNDS / 2)
         rounds = min(needed, MOST_CONFIRMING_ROUNDS, self._unspent_runs() / 2)
