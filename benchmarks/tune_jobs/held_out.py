@@ -1,118 +1,66 @@
 """Eight jobs that were written after the search was frozen. Never shape the search on them.
 
-Five are real programs of the pinned toolchains, on generated input. Three are ours.
+Four are real programs, on generated input: `apt-get install agda-bin alex hlint ormolu`.
 """
 
-import random
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from labkit.haskell.build import build_program
-from labkit.toolchains.ghc import find_ghc
-from labkit.toolchains.install import install
-from labkit.toolchains.pins import load_pin
-
-GHC = "9.12.1"
+from tune_jobs.inputs import ours, write
 
 
-def _beside_ghc(name: str, version: str = GHC) -> str:
-    return str(find_ghc(version).executable.with_name(name))
-
-
-def _write(path: Path, text: str) -> str:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text)
-    return str(path)
-
-
-def haddock(folder: Path) -> list[str]:
-    """HTML for one documented module."""
-    declarations = "".join(
-        f"-- | A /pair/ of @things@. See 'swap{n}'.\ndata Pair{n} a = Pair{n} a a\n\n"
-        f"-- | A 'Pair{n}', turned __round__.\nswap{n} :: Pair{n} a -> Pair{n} a\n"
-        f"swap{n} (Pair{n} x y) = Pair{n} y x\n\n"
-        for n in range(40)
+def agda(folder: Path) -> list[str]:
+    """Proofs by induction, checked anew in each run."""
+    prelude = (
+        "module Proofs where\n"
+        "data N : Set where\n  z : N\n  s : N -> N\n"
+        "data Same (a : N) : N -> Set where\n  same : Same a a\n"
+        "step : {a b : N} -> Same a b -> Same (s a) (s b)\nstep same = same\n"
     )
-    source = _write(folder / "Pairs.hs", f"module Pairs where\n\n{declarations}")
-    options = ["--html", "--verbosity=0", "--no-warnings", f"--odir={folder}/html"]
-    # That of 9.12 takes over a second on the smallest module.
-    return [_beside_ghc("haddock", "9.6.7"), *options, source]
-
-
-def _package(name: str, libraries: int) -> str:
-    head = (
-        f"cabal-version: 3.0\nname: {name}\nversion: 1.0\nsynopsis: A package\n"
-        "description: A package of many libraries.\ncategory: Data\nmaintainer: none\n"
-        "license: MIT\nflag fast\n  default: False\nlibrary\n  default-language: Haskell2010\n"
+    proofs = "".join(
+        f"add{n} : N -> N -> N\nadd{n} z b = b\nadd{n} (s a) b = s (add{n} a b)\n"
+        f"unit{n} : (a : N) -> Same (add{n} a z) a\nunit{n} z = same\n"
+        f"unit{n} (s a) = step (unit{n} a)\n"
+        for n in range(30)
     )
-    return head + "".join(
-        f"library part{n}\n  exposed-modules: {' '.join(f'Part{n}.M{m}' for m in range(12))}\n"
-        "  build-depends: base >=4.14 && <5, containers ^>=0.7, text >=2 && <3\n"
-        "  default-language: Haskell2010\n  default-extensions: LambdaCase OverloadedStrings\n"
-        "  ghc-options: -Wall\n  if flag(fast)\n    cpp-options: -DFAST\n"
-        for n in range(libraries)
+    source = write(folder / "Proofs.agda", prelude + proofs)
+    return ["agda", "--ignore-interfaces", "--no-libraries", f"--include-path={folder}", source]
+
+
+def alex(folder: Path) -> list[str]:
+    """A lexer for a language of many keywords."""
+    rules = "".join(f'  "key{n * 7919}word" {{ const {n} }}\n' for n in range(80))
+    source = write(folder / "Lexer.x", f"tokens :-\n  $white+ ;\n{rules}  [a-z0-9]+ {{ length }}\n")
+    return ["alex", f"--outfile={folder}/Lexer.hs", source]
+
+
+def _module(functions: int) -> str:
+    return "module Orders where\n" + "".join(
+        f"total{n} :: [(String,Int)] -> Maybe Int\ntotal{n} items = case items of\n"
+        f"  [] -> Nothing\n  _ -> Just (foldr (+) 0 (map (\\x -> snd x * {n}) kept))\n"
+        "  where kept = filter (\\(name,_) -> not (length name == 0)) items\n"
+        for n in range(functions)
     )
 
 
-def cabal(folder: Path) -> list[str]:
-    """`cabal check` of a package with many components."""
-    _write(folder / "large.cabal", _package("large", 350))
-    program = install(load_pin("cabal-3.14.2.0")) / "bin/cabal"
-    return ["env", "-C", str(folder), str(program), "{}", "--config-file=/dev/null", "check"]
+def hlint(folder: Path) -> list[str]:
+    """Hints for one module. The program has -A32m built in."""
+    return ["hlint", "--no-exit-code", write(folder / "Orders.hs", _module(30))]
 
 
-def stack(folder: Path) -> list[str]:
-    """The targets of a project with many packages."""
-    names = [f"package{n}" for n in range(80)]
-    for name in names:
-        _write(folder / name / f"{name}.cabal", _package(name, 20))
-    listed = f"resolver: ghc-{GHC}\nsystem-ghc: true\npackages: [{', '.join(names)}]\n"
-    project = _write(folder / "stack.yaml", listed)
-    program = install(load_pin("stack-3.7.1")) / "bin/stack"
-    places = [f"--stack-root={folder}/root", f"--stack-yaml={project}"]
-    return [str(program), "{}", *places, "ide", "targets", "--stdout"]
-
-
-def ghc_pkg(folder: Path) -> list[str]:
-    """The cache of a large package database, made anew."""
-    for n in range(600):
-        modules = " ".join(f"Package{n}.Module{m}" for m in range(30))
-        depends = " ".join(f"package{m}x-1.0" for m in range(max(n - 8, 0), n))
-        _write(
-            folder / f"package{n}x-1.0.conf",
-            f"name: package{n}x\nversion: 1.0\nid: package{n}x-1.0\nkey: package{n}x-1.0\n"
-            f"exposed: True\nexposed-modules: {modules}\ndepends: {depends}\n",
-        )
-    return [_beside_ghc("ghc-pkg"), "recache", f"--package-db={folder}", "--no-user-package-db"]
-
-
-def hpc(folder: Path) -> list[str]:
-    """The sum of three files of coverage counts."""
-    draw = random.Random(1)
-
-    def counts() -> str:
-        modules = (
-            f'TixModule "M{n}" {n} 500 {draw.choices(range(1000), k=500)}' for n in range(100)
-        )
-        return f"Tix [{', '.join(modules)}]\n"
-
-    return [_beside_ghc("hpc"), "sum", *(_write(folder / f"{n}.tix", counts()) for n in range(3))]
-
-
-def ours(arguments: str, _: Path) -> list[str]:
-    flags = ["-O", "-Wall", "-Werror", "-threaded", "-rtsopts"]
-    program = build_program(find_ghc(GHC), Path(__file__).with_name("unseen"), "Jobs.hs", flags)
-    return [str(program), *arguments.split()]
+def ormolu(folder: Path) -> list[str]:
+    """One module, formatted."""
+    return ["ormolu", write(folder / "Orders.hs", _module(220))]
 
 
 HELD_OUT: dict[str, Callable[[Path], list[str]]] = {
-    "haddock": haddock,
-    "cabal": cabal,
-    "stack": stack,
-    "ghc-pkg": ghc_pkg,
-    "hpc": hpc,
-    "routes": partial(ours, "routes 22000"),
-    "window": partial(ours, "window 140000"),
-    "workers": partial(ours, "workers 140"),
+    "agda": agda,
+    "alex": alex,
+    "hlint": hlint,
+    "ormolu": ormolu,
+    "calculator": partial(ours, "unseen_programs", "calculator 18000"),
+    "alignment": partial(ours, "unseen_programs", "alignment 1000"),
+    "pipeline": partial(ours, "unseen_programs", "pipeline 700"),
+    "queens": partial(ours, "unseen_programs", "queens 12"),
 }

@@ -1,4 +1,4 @@
-"""The five jobs on which the search was developed."""
+"""The jobs on which the search was developed."""
 
 from collections.abc import Callable
 from functools import partial
@@ -9,8 +9,8 @@ from labkit.haskell.build import build_program
 from labkit.haskell.generator import GeneratedProject, ProjectShape
 from labkit.studies.parallel_gc.experiment import BUILD_FLAGS, SOURCES
 from labkit.toolchains.ghc import find_ghc
-
-GHC = "9.12.1"
+from tune_jobs import tools
+from tune_jobs.inputs import GHC, ours
 
 
 def ghc(folder: Path) -> list[str]:
@@ -31,4 +31,12 @@ SHAPING: dict[str, Callable[[Path], list[str]]] = {
     "compiler": partial(workload, "compiler 16000 1 +RTS -N2 -RTS"),
     "allocator": partial(workload, "allocator 130000 1 +RTS -N2 -RTS"),
     "parallel": partial(workload, "parallel 28000 1"),
+    "haddock": tools.haddock,
+    "cabal": tools.cabal,
+    "stack": tools.stack,
+    "ghc-pkg": tools.ghc_pkg,
+    "hpc": tools.hpc,
+    "routes": partial(ours, "shaping_programs", "routes 22000"),
+    "window": partial(ours, "shaping_programs", "window 140000"),
+    "workers": partial(ours, "shaping_programs", "workers 140"),
 }
