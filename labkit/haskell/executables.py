@@ -46,8 +46,11 @@ class Builder:
         argv = [f"./{source}", "-O", *(f"-i{each}" for each in search), *self._flags]
         argv += ["-main-is", module_of(folder / source)]
         argv += ["-outputdir", f"{self.scratch}/objects", "-o", str(program)]
-        argv += ["-prof"] if self.profiled else []
-        self._run([str(self.ghc.executable), "--make", *argv], folder)
+        make = [str(self.ghc.executable), "--make", *argv]
+        if self.profiled:  # GHC cannot load profiled code, so splices run from a plain build
+            self._run([*make, "-no-link"], folder)
+            make += ["-prof", "-osuf", "p_o", "-hisuf", "p_hi"]
+        self._run(make, folder)
         return program
 
     def with_cabal(self, copy: Path, targets: Sequence[str]) -> dict[str, Path]:

@@ -22,6 +22,7 @@ from labkit.measure.run import Run
 from labkit.units import format_bytes, format_number
 
 _WIDTH, _ROWS_PRINTED = 100, 5
+_WORTH_NAMING = 0.01
 _LAZY_LIBRARY = "Look for a lazy library function, such as those of Data.Map.Lazy."
 
 
@@ -109,7 +110,8 @@ def _on_time(profiles: Profiles) -> str:
     sentence = f"{first.share:.0%} of the {spent} to {first.name}"
     if first.source:
         return f"{sentence}, at {first.source}."
-    if own := next((each for each in profiles.time if each.source), None):
+    own = next((each for each in profiles.time if each.source), None)
+    if own and own.share >= _WORTH_NAMING:
         return (
             f"{sentence}. Of your own lines, {own.source} in {own.name} has most: {own.share:.0%}."
         )

@@ -17,6 +17,7 @@ class ProfileSettings(Settings):
     arguments: Items[Text] = rest("the program's own arguments", metavar="ARG")
     exe: Maybe[Text] = option(None, "which of a project's executables to run", metavar="NAME")
     only: Maybe[Literal["heap", "time"]] = option(None, "take just one of the two profiles")
+    by_line: bool = option(False, "count instructions by line, even where there are cost centres")
     ghc: Maybe[Text] = option(
         None,
         "the compiler; by default the one on the PATH, else labkit's newest",

@@ -4,7 +4,8 @@ import os
 import re
 import tempfile
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from labkit.analysis.profile.target import Target, build
 from labkit.formats.any_format import read_any
 from labkit.formats.cachegrind import read_cachegrind_lines
 from labkit.formats.stack_exports import exports
+from labkit.haskell.executables import DOES_NOT_BUILD
 from labkit.measure.experiment import Bench, Observation
 from labkit.measure.process import TrialError
 from labkit.toolchains.ghc import Ghc
@@ -32,6 +34,11 @@ _IN_COLLECTOR = re.compile(
     r"|allocGroup|allocLargeChunk|freeGroup|clearNursery|threadPaused|countOccupied"
 )
 _FEWEST_TICKS, _MOST_COSTS = 50, 100
+_BUILD_ERRORS = "profiled-build.txt"
+_NO_PROFILED_BUILD = (
+    f"since the profiling build failed ({_BUILD_ERRORS} under raw/ has why: often a dependency "
+    "lacks profiling libraries, or the .cabal file does not list TemplateHaskell)"
+)
 
 
 def _has_profiling_libraries(ghc: Ghc) -> bool:
@@ -40,17 +47,42 @@ def _has_profiling_libraries(ghc: Ghc) -> bool:
 
 
 def profile_time(target: Target, settings: ProfileSettings, bench: Bench) -> Observation:
-    ghc = target.ghc
-    with tempfile.TemporaryDirectory(prefix="labkit-trial-") as name:
-        scratch = Path(name)
-        if ghc and _has_profiling_libraries(ghc):
-            centres = "-fprof-late" if ghc.version_numbers >= (9, 4) else "-fprof-auto-top"
-            program = build(target, ["-fno-prof-auto", centres], scratch, bench, profiled=True)
-            return _by_cost_centre(program, centres, target, settings, scratch=scratch, bench=bench)
+    ghc, reason = target.ghc, "for want of profiling libraries"
+    if settings.by_line:
+        reason = "as --by-line asks"
+    elif ghc and _has_profiling_libraries(ghc):
+        centres = "-fprof-late" if ghc.version_numbers >= (9, 4) else "-fprof-auto-top"
+        with _scratch() as scratch:
+            if program := _profiled_build(target, centres, scratch, bench):
+                return _by_cost_centre(
+                    program, centres, target, settings, scratch=scratch, bench=bench
+                )
+        reason = _NO_PROFILED_BUILD
+    with _scratch() as scratch:
         program = build(target, ["-g"], scratch, bench)
-        if target.kind == "built" and _is_profiled(program, scratch, bench):
+        if (
+            target.kind == "built"
+            and not settings.by_line
+            and _is_profiled(program, scratch, bench)
+        ):
             return _by_cost_centre(program, "", target, settings, scratch=scratch, bench=bench)
-        return _by_instruction(program, target, settings, scratch, bench)
+        return _by_instruction(program, reason, target, settings, scratch=scratch, bench=bench)
+
+
+@contextmanager
+def _scratch() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="labkit-trial-") as name:
+        yield Path(name)
+
+
+def _profiled_build(target: Target, centres: str, scratch: Path, bench: Bench) -> Path | None:
+    try:
+        return build(target, ["-fno-prof-auto", centres], scratch, bench, profiled=True)
+    except TrialError as error:
+        if str(error) != DOES_NOT_BUILD:
+            raise
+        (bench.raw / _BUILD_ERRORS).write_text(error.stderr, "utf-8")
+        return None
 
 
 def _is_profiled(program: Path, scratch: Path, bench: Bench) -> bool:
@@ -89,21 +121,34 @@ def _by_cost_centre(
     )
     rows = reading.tables.records("centres", _MOST_COSTS)
     costs = Counter({_centre(row): row["ticks"] for row in rows if row["ticks"]})
+    if centres == "-fprof-late" and mostly_has_no_line(costs):
+        method += " Most of the program's own time is in code that has no line: try --by-line."
     series = _series(costs, ticks, Sources(target)) | {"notes": notes_table(partial, [method])}
     if "flame" in reading.tables:
         series["flame"] = reading.tables["flame"]
     return Observation({TICKS: ticks}, series=series)
 
 
+def mostly_has_no_line(costs: Mapping[tuple[str, str], int]) -> bool:
+    placed = sum(ticks for (_, source), ticks in costs.items() if source)
+    return 2 * placed < sum(ticks for (name, _), ticks in costs.items() if name != COLLECTOR)
+
+
 def _centre(row: Mapping[str, Any]) -> tuple[str, str]:
-    """The runtime's own centres have no source."""
-    if row["source"] != "<built-in>":
+    """The runtime's own centres have no position, and nor have most that the optimiser made."""
+    if file_and_line(row["source"]):
         return row["name"], row["source"].removeprefix("./")
     return COLLECTOR if row["name"] == "GC" else row["name"], ""
 
 
 def _by_instruction(
-    program: Path, target: Target, settings: ProfileSettings, scratch: Path, bench: Bench
+    program: Path,
+    reason: str,
+    target: Target,
+    settings: ProfileSettings,
+    *,
+    scratch: Path,
+    bench: Bench,
 ) -> Observation:
     valgrind = [*counting_instructions(scratch / "profile"), str(program)]
     ending = run_program(valgrind, [], settings, bench)
@@ -117,7 +162,7 @@ def _by_instruction(
         else:
             costs[_function_name(function), ""] += count
     method = (
-        "Instructions were counted under Valgrind, for want of profiling libraries. That has no "
+        f"Instructions were counted under Valgrind, {reason}. That has no "
         "stacks, and sees neither waiting nor cache misses. Inlined code counts where it ended up."
     )
     if not any(source for _, source in costs):

@@ -1,6 +1,7 @@
 import json
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,15 +11,17 @@ from hypothesis import strategies as st
 import labkit
 from labkit import InputError
 from labkit.analysis.profile import listings
-from labkit.analysis.profile.findings import profiles_of, series_of
+from labkit.analysis.profile.findings import notes_of, profiles_of, series_of
 from labkit.analysis.profile.growth import grows
 from labkit.analysis.profile.heap import BY_LINE
 from labkit.analysis.profile.source import file_and_line
 from labkit.analysis.profile.symbols import haskell_name
 from labkit.analysis.profile.target import EXAMPLE
+from labkit.analysis.profile.timing import mostly_has_no_line
 from labkit.measure.run import Run
 from labkit.toolchains.ghc import find_ghc
 
+SHOP = Path(__file__).parents[3] / "data/examples/shop"
 LEAKING = EXAMPLE.read_text()
 MENDED = LEAKING.replace("Mean Int Int", "Mean !Int !Int")
 GUILTY_LINE = 9
@@ -85,6 +88,44 @@ def test_cost_centres_are_used_where_there_are_profiling_libraries(source):
     assert "Main.add" in table["name"].tolist()
     assert table.set_index("name").loc["the garbage collector", "source"] == ""
     assert "Time by cost-centre stack" in (table.attrs["folder"] / "report.html").read_text()
+
+
+def test_a_program_with_splices_gets_cost_centres_too(tmp_path, contents):
+    shop = shutil.copytree(SHOP, tmp_path / "shop")
+    before = contents(shop)
+    table = profile(shop / "Main.hs", ghc="9.2.8", only="time")
+    assert table.set_index("name").loc["the garbage collector", "source"] == ""
+    assert any(table["source"].str.match(r"\w+\.hs:"))
+    assert contents(shop) == before
+
+
+def test_lines_can_be_had_in_place_of_cost_centres(source):
+    table = profile(source, ghc="9.2.8", only="time", by_line=True)
+    profiles = profiles_of(Run(table.attrs["folder"]))
+    assert profiles.work_unit == "instructions"
+    assert any(each.source.startswith(source.name) for each in profiles.time)
+
+
+def test_instructions_are_counted_where_only_the_profiling_build_fails(tmp_path, monkeypatch):
+    """Cabal builds the objects that splices need only if the package lists the extension."""
+    monkeypatch.setenv("CABAL_DIR", str(tmp_path / "cabal"))
+    shop = shutil.copytree(SHOP, tmp_path / "shop")
+    (shop / "shop.cabal").write_text(
+        "cabal-version: 2.4\nname: shop\nversion: 1\nexecutable shop\n  main-is: Main.hs\n"
+        "  other-modules: Catalog Prices Shipping Tables Totals\n"
+        "  build-depends: base, containers, template-haskell\n"
+    )
+    run = Run(profile(shop, ghc="9.2.8", only="time").attrs["folder"])
+    assert profiles_of(run).work_unit == "instructions"
+    assert "the profiling build failed" in notes_of(run).methods[0]
+    (errors,) = run.folder.glob("raw/*/profiled-build.txt")
+    assert "cannot find object file" in errors.read_text()
+
+
+def test_time_with_no_line_is_weighed_without_the_collectors():
+    collector, loop, own = ("the garbage collector", ""), ("Main.$wgo3", ""), ("Main.f", "A.hs:1:1")
+    assert mostly_has_no_line({collector: 1, loop: 6, own: 4})
+    assert not mostly_has_no_line({collector: 90, loop: 4, own: 6})
 
 
 def test_an_old_compiler_falls_back_to_kinds_of_closure(cli, source, contents):
