@@ -15,8 +15,6 @@ from labkit.measure.plans import Archive, Experiment, Plan, Search
 from labkit.measure.records import BenchmarkPlan, Manifest
 from labkit.measure.settings import FolderSettings
 
-OTHER_PLAN = "its variants, rounds or metrics are not these"
-
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
@@ -91,7 +89,7 @@ def experiment_differences(
     found += [f"{name} has changed" for name in changed]
     is_same_plan = wanted.searching or stored.benchmarks == wanted.benchmarks
     if not found and not (is_same_plan and stored.metrics == wanted.metrics):
-        found.append(OTHER_PLAN)
+        found.append("its variants, rounds or metrics are not these")
     return found
 
 

@@ -18,7 +18,6 @@ from labkit.measure.cluster import Cluster, Order
 from labkit.measure.cluster_worker import Round
 from labkit.measure.experiment import Benchmark
 from labkit.measure.identity import (
-    OTHER_PLAN,
     WatchedFiles,
     experiment_differences,
     plan_of,
@@ -33,6 +32,8 @@ from labkit.measure.run import Run
 from labkit.measure.run_folder import TrialLog, existing_manifest, locked, write_manifest
 from labkit.measure.settings import FolderSettings, Settings
 from labkit.units import counted
+
+_OTHER_SEARCH = "its unfinished search went another way, as that of another labkit version can"
 
 
 def schedule(experiment: Experiment, seed: int | str) -> Iterator[Step]:
@@ -63,11 +64,12 @@ def carry_out(
         assert isinstance(settings, Settings)
         runner = _Runner(plan, stored or manifest, settings, folder, files=files, cluster=cluster)
         with closing(runner):
-            if isinstance(plan, Search):
+            if isinstance(plan, Experiment):
+                runner.measure(schedule(plan, settings.seed))
+            # A finished search is not replayed, since an earlier labkit may have chosen otherwise.
+            elif not stored or stored.searching or Run(folder).missing_trials:
                 plan.choose(runner)
                 runner.end_search()
-            else:
-                runner.measure(schedule(plan, settings.seed))
         if not runner.has_measured:
             print(f"Nothing left to measure in {folder}.", file=sys.stderr)
 
@@ -133,7 +135,7 @@ class _Runner:
         if self._batches == len(plans):
             self._update_manifest(benchmarks=[*plans, plan])
         elif plans[self._batches] != plan:
-            refuse_differences(self._folder, [OTHER_PLAN])
+            refuse_differences(self._folder, [_OTHER_SEARCH])
         self._batches += 1
         batch = Experiment([benchmark], self._plan.metrics, plan.rounds)
         return schedule(batch, f"{self._settings.seed} {plan.name}")

@@ -13,7 +13,7 @@ from labkit.measure import identity, run_folder
 from labkit.measure.csv_files import csv_text
 from labkit.measure.experiment import Benchmark, Observation, Variant
 from labkit.measure.metrics import Metric
-from labkit.measure.plans import Experiment
+from labkit.measure.plans import Experiment, Search
 from labkit.measure.process import TrialError
 from labkit.measure.results import Result
 from labkit.measure.run import Run
@@ -241,3 +241,29 @@ def test_names_stay_text_in_a_spreadsheet(tmp_path):
 def test_an_exported_table_keeps_its_headings_and_flags_as_text():
     table = pd.DataFrame({"=run.log": ["-N2 -qg", "-12.5", "-3%"]})
     assert csv_text(table).split("\n") == ["'=run.log", "'-N2 -qg", "-12.5", "-3%", ""]
+
+
+def search_of(*names, stops=False):
+    def choose(batches):
+        for name in names:
+            batches.measure_batches(Benchmark(name, [Variant("a", constant(1))]))
+        if stops:
+            raise KeyboardInterrupt
+
+    return Search(choose, {"time": Metric("s")}, rounds=2)
+
+
+@pytest.mark.parametrize("later", [("other",), ("first", "second", "third")])
+def test_a_finished_search_stands_when_a_later_labkit_would_choose_otherwise(tmp_path, later):
+    measure(tmp_path, search_of("first", "second"))
+    log = (tmp_path / "trials.jsonl").read_text()
+    assert list(measure(tmp_path, search_of(*later)).plans) == ["first", "second"]
+    assert (tmp_path / "trials.jsonl").read_text() == log
+
+
+def test_an_unfinished_search_goes_on_only_the_way_that_it_began(tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        measure(tmp_path, search_of("first", stops=True))
+    with pytest.raises(InputError, match="went another way"):
+        measure(tmp_path, search_of("other"))
+    assert list(measure(tmp_path, search_of("first", "second")).plans) == ["first", "second"]
