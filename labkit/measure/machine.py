@@ -4,6 +4,7 @@ import math
 import os
 import platform
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -138,8 +139,9 @@ def conditions() -> list[Condition]:
     if cpuinfo := _read(Path("/proc/cpuinfo")):
         advice = "other guests can take cycles and cache; prefer more rounds"
         found.append(_switch("virtual machine", " hypervisor" in cpuinfo, advice))
-    if battery := getattr(psutil, "sensors_battery", lambda: None)():
-        found.append(_switch("on battery", battery.power_plugged is False, "plug in the mains"))
+    with suppress(OSError):  # a chroot or a sandbox may have no /sys
+        if battery := getattr(psutil, "sensors_battery", lambda: None)():
+            found.append(_switch("on battery", battery.power_plugged is False, "plug in the mains"))
     return found
 
 

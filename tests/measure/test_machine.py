@@ -49,3 +49,10 @@ def test_real_affinity_is_seen():
 def test_no_field_is_the_user_or_the_host():
     words = str(machine.this_machine()).replace(";", " ").split()
     assert not {getpass.getuser(), socket.gethostname()} & set(words)
+
+
+def test_a_machine_that_hides_its_power_supply_can_still_measure(monkeypatch):
+    monkeypatch.setattr("psutil._pslinux.POWER_SUPPLY_PATH", "/no/such/folder")
+    names = [condition.name for condition in machine.conditions()]
+    assert "memory" in names
+    assert "on battery" not in names
