@@ -18,12 +18,14 @@ SECONDS = {"ps": 1e-12, "ns": 1e-9, "us": 1e-6, "μs": 1e-6, "µs": 1e-6, "ms": 
 _COLUMNS = ("mean_s", "low_s", "high_s", "deviation_s", "allocated_bytes")
 _LISTED, _DRAWN = 60, 20
 _SEPARATORS, _LONGEST_HEADING = "\t;,", 1000
+_NAMES_OF_A_TOTAL = {"total", "totals", "grand total", "sum"}
 
 
 class Rows:
     def __init__(self, line: int) -> None:
         self.line, self.damage = line, ""
         self.names = Texts()
+        self._total_s = 0.0
         self.figures = {name: array("d") for name in _COLUMNS}
 
     def add(self, name: str, **figures: float) -> None:
@@ -33,6 +35,12 @@ class Rows:
         self.names.append(name.replace("\n", " "))
         for column, values in self.figures.items():
             values.append(figures.get(column, math.nan))
+        self._total_s += figures["mean_s"]
+
+    def are_summed_by(self, name: str, mean_s: float) -> bool:
+        """As by a spreadsheet's last row. The figure must fit, as a benchmark may be `sum`."""
+        is_sum = len(self.names) > 1 and math.isclose(mean_s, self._total_s, rel_tol=1e-4)
+        return is_sum and name.lower() in _NAMES_OF_A_TOTAL
 
     def reading(self, format_name: str) -> Reading:
         tables = Tables(benchmarks={"name": self.names, **self.figures})
@@ -92,7 +100,8 @@ def _add_line(
         for heading, (figure, factor) in columns.items()
         if heading in cells
     }
-    rows.add(cells["name"], **figures)
+    if not rows.are_summed_by(cells["name"], figures["mean_s"]):
+        rows.add(cells["name"], **figures)
 
 
 def show_benchmarks(reading: Reading) -> list[View]:

@@ -83,3 +83,16 @@ def test_a_table_that_a_spreadsheet_saved_reads_the_same(text):
 def test_a_heading_alone_says_that_no_row_follows():
     (reading,) = read_any(CRITERION_HEADING.encode())
     assert reading.damage == "has no row after the heading at line 1"
+
+
+@pytest.mark.parametrize(
+    ("last_row", "names"),
+    [
+        ("Total,300,30", ["a", "b"]),
+        ("sum,290,30", ["a", "b", "sum"]),
+        ("c,300,30", ["a", "b", "c"]),
+    ],
+)
+def test_a_spreadsheets_row_of_totals_is_no_benchmark(last_row, names):
+    text = f"Name,Mean (ps),2*Stdev (ps)\na,100,10\nb,200,20\n{last_row}\n"
+    assert [row["name"] for row in rows_of(text)] == names
