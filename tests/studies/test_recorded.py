@@ -79,7 +79,7 @@ def test_the_engines_rebuilds_stand_beside_the_real_servers():
     counts = recompilation.differences_table().frame[["real server", "our engine"]]
     assert counts.to_numpy().tolist() == [["110", "61"], ["30", "3"], ["1.5", "3"]]
     run = Run(RECORDED / "recompilation")
-    ratios = recompilation.published_tables(run)[0].frame.set_index("metric").loc["GHC rebuilds"]
+    ratios = recompilation.published_tables(run)[1].frame.set_index("metric").loc["GHC rebuilds"]
     assert ratios.tolist() == ["avoid-recompile", "0.103", "0.445", "0.124", "same direction"]
 
 

@@ -81,8 +81,8 @@ def files_table(run: Run) -> Table:
 
 
 def published_tables(run: Run) -> list[Table]:
-    """For each of the study's benchmarks: its ratios, the real server's and ours; then figures."""
-    return [table for name in sets_of(run) for table in (_ratios(run, name), _figures(run, name))]
+    """For each of the study's benchmarks: its figures beside ours, then ratios and verdicts."""
+    return [table for name in sets_of(run) for table in (_figures(run, name), _ratios(run, name))]
 
 
 def _ratios(run: Run, benchmark: str) -> Table:
