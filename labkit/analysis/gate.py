@@ -41,6 +41,8 @@ def format_change(ratio: float) -> str:
     percent = 100 * (ratio - 1)
     if percent == 0:
         return "0%"
+    if percent >= 1000:
+        return f"{percent:+,.0f}%"
     return f"{percent:+.2g}%" if 1e-4 <= abs(percent) < 1 else f"{percent:+,.1f}%"
 
 

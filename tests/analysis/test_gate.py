@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from labkit.analysis.gate import METRIC_NAMES, Gated, judge, parse_limits
+from labkit.analysis.gate import METRIC_NAMES, Gated, format_change, judge, parse_limits
 from labkit.errors import InputError, LimitError, MeasurementError
 from labkit.measure.counts import count_ratio
 from labkit.measure.stats import Comparison
@@ -82,3 +82,10 @@ def test_compare_counts_allocation_without_rtsopts(cli, probe):
 
 def test_compare_builds_nothing_to_put_a_limit_on(cli):
     assert cli("compare", "true", "true", "--fail-over=build=5").returncode == 2
+
+
+@pytest.mark.parametrize(
+    ("ratio", "text"), [(1, "0%"), (1.0012, "+0.12%"), (0.5, "-50.0%"), (271.904, "+27,090%")]
+)
+def test_a_change_has_only_digits_that_mean_something(ratio, text):
+    assert format_change(ratio) == text

@@ -11,6 +11,7 @@ from labkit.analysis.gate import change_text, format_change
 from labkit.charts.theme import INK, PALETTE, Chart, finish
 
 _MOST_PANELS = 12
+_ROOM_FOR_LABEL = 18  # pixels above the highest dot
 
 
 def history_chart(result: BenchResult, history: History, origin: str) -> Chart:
@@ -22,7 +23,10 @@ def history_chart(result: BenchResult, history: History, origin: str) -> Chart:
     )
     base = alt.Chart().encode(x=place, tooltip=["variant:N", "subject:N", "reading:N"])
     percent = alt.Y(
-        "percent:Q", title="change, %", scale=alt.Scale(padding=10), axis=alt.Axis(tickCount=3)
+        "percent:Q",
+        title="change, %",
+        scale=alt.Scale(padding=_ROOM_FOR_LABEL),
+        axis=alt.Axis(tickCount=3),
     )
     measured = base.transform_filter("isValid(datum.percent)")
     stepped = base.transform_filter("datum.step")
@@ -47,7 +51,7 @@ def history_chart(result: BenchResult, history: History, origin: str) -> Chart:
             "An orange line is a step; a dotted one is a commit that does not work.",
         ],
         width=560,
-        height=80,
+        height=96,
         row="metric",
         own_y_scales=True,
     )
