@@ -135,19 +135,19 @@ def answer(run: Run) -> list[str]:
             sentences = [f"Nothing was shown to fit. {over}; the least was {least}."]
     return [
         *sentences,
-        *_unsettled_gain(found),
+        *unsettled_gain(found),
         *_server_remarks(run, found),
         *_remarks(run, settings),
     ]
 
 
-def _unsettled_gain(found: Outcome) -> list[str]:
+def unsettled_gain(found: Outcome) -> list[str]:
     shown = found.comparison
     if found.flags or not shown or shown.direction or not shown.low < 1 - _WORTH_HAVING:
         return []
     return [
-        f"{counted(shown.rounds, 'round')} cannot rule out a gain of {1 - shown.low:.0%}. A quieter "
-        "machine, or more --runs and --budget, may settle it."
+        f"{counted(shown.rounds, 'round')} cannot rule out a gain of {1 - shown.low:.0%}. "
+        "A quieter machine, or more --runs and --budget, may settle it."
     ]
 
 

@@ -12,6 +12,7 @@ from labkit.analysis.command_lines import with_flags
 from labkit.analysis.tune import exhibits, outcome
 from labkit.analysis.tune.result import conclude
 from labkit.analysis.tune.settings import TuneSettings
+from labkit.measure.stats import Comparison
 
 
 @pytest.fixture(scope="module")
@@ -193,3 +194,12 @@ def test_flags_go_where_the_users_program_reads_them_last(command, expected):
     words = with_flags(command.split(), ["-A1m"])
     assert " ".join(words) == expected.replace("F", "+RTS -A1m -RTS")
     assert with_flags(command.split(), []) == command.replace("{}", "").split()
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "is_said"), [(0.84, 1.03, True), (0.97, 1.03, False), (1.1, 1.2, False)]
+)
+def test_a_gain_that_the_rounds_leave_open_is_mentioned(low, high, is_said):
+    found = outcome.Outcome((), "-O64m", Comparison((low * high) ** 0.5, low, high, rounds=8))
+    said = " ".join(outcome.unsettled_gain(found))
+    assert said.startswith("8 rounds cannot rule out a gain of 16%") if is_said else not said
