@@ -4,6 +4,7 @@ In each program under leaks/leaking and leaks/unseen, `-- guilty` marks the line
 right. Those under leaks/unseen did not shape the method, and are counted apart.
 """
 
+import argparse
 import json
 import subprocess
 import sys
@@ -17,7 +18,6 @@ from labkit.charts.text import aligned
 from labkit.toolchains.ghc import find_ghc, ghc_environment
 
 PROGRAMS = Path(__file__).with_name("leaks")
-VERSION = "9.12.1"
 
 
 def timed(*commands: list[str]) -> tuple[float, str]:
@@ -32,10 +32,10 @@ def timed(*commands: list[str]) -> tuple[float, str]:
         return time.perf_counter() - started, done.stdout
 
 
-def examine(program: Path) -> tuple[bool, list[str]]:
-    build = [str(find_ghc(VERSION).executable), "-O", str(program), "-outputdir=.", "-o", "program"]
+def examine(program: Path, version: str) -> tuple[bool, list[str]]:
+    build = [str(find_ghc(version).executable), "-O", str(program), "-outputdir=.", "-o", "program"]
     own_s, _ = timed(build, ["./program"])
-    profile = ["profile", str(program), "--ghc", VERSION, "--only", "heap", "--json", "--no-report"]
+    profile = ["profile", str(program), "--ghc", version, "--only", "heap", "--json", "--no-report"]
     answer_s, printed = timed([sys.executable, "-m", "labkit", *profile])
     heap = json.loads(printed)["heap"] or [{"source": "", "name": "", "growing": False}]
     lines = enumerate(program.read_text("utf-8").splitlines(), start=1)
@@ -52,12 +52,16 @@ def examine(program: Path) -> tuple[bool, list[str]]:
     return is_right, [f"{program.parent.name}/{program.stem}", *cells]
 
 
-def main(*names: str) -> None:
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help="programs, or their folders")
+    parser.add_argument("--ghc", default="9.12.1", metavar="VERSION")
+    given = parser.parse_args()
     rows = [["program", "first", "grows", "right", "time over its own build and run"]]
     right, tried = Counter[str](), Counter[str]()
     for program in sorted(PROGRAMS.glob("*/*.hs")):
-        if not names or {program.stem, program.parent.name} & set(names):
-            is_right, row = examine(program)
+        if not given.names or {program.stem, program.parent.name} & set(given.names):
+            is_right, row = examine(program, given.ghc)
             right[program.parent.name] += is_right
             tried[program.parent.name] += 1
             rows.append(row)
@@ -67,4 +71,4 @@ def main(*names: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()
