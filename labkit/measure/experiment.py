@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import tempfile
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -55,6 +57,13 @@ class Bench:
             )
         finally:
             unkept.unlink(missing_ok=True)  # a failure carries both its ends
+
+
+@contextmanager
+def trial_folder() -> Iterator[Path]:
+    """For what a trial writes and does not keep."""
+    with tempfile.TemporaryDirectory(prefix="labkit-trial-") as name:
+        yield Path(name)
 
 
 @dataclass(frozen=True)

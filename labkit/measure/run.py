@@ -267,3 +267,7 @@ class Run:
             for metric, value in trial.values.items():
                 values.setdefault((*trial.key[:2], metric), {})[trial.round] = value
         return values
+
+
+def is_unfinished(run: Run) -> bool:
+    return bool(run.missing_trials) or run.manifest.searching

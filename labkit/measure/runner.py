@@ -28,7 +28,7 @@ from labkit.measure.machine import conditions
 from labkit.measure.plans import Archive, Experiment, Plan, Search
 from labkit.measure.process import Launcher
 from labkit.measure.records import FAILURES_TO_GIVE_UP, WARM_UP, Manifest, Trial
-from labkit.measure.run import Run
+from labkit.measure.run import Run, is_unfinished
 from labkit.measure.run_folder import TrialLog, existing_manifest, locked, write_manifest
 from labkit.measure.settings import FolderSettings, Settings
 from labkit.units import counted
@@ -67,7 +67,7 @@ def carry_out(
             if isinstance(plan, Experiment):
                 runner.measure(schedule(plan, settings.seed))
             # A finished search is not replayed, since an earlier labkit may have chosen otherwise.
-            elif not stored or stored.searching or Run(folder).missing_trials:
+            elif not stored or is_unfinished(Run(folder)):
                 plan.choose(runner)
                 runner.end_search()
         if not runner.has_measured:

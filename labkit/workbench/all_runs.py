@@ -8,7 +8,7 @@ import pandas as pd
 from labkit.errors import LabkitError, explained_os_errors
 from labkit.files import bundled
 from labkit.measure.records import MANIFEST
-from labkit.measure.run import RESULT_COLUMNS, Run
+from labkit.measure.run import RESULT_COLUMNS, Run, is_unfinished
 from labkit.measure.run_folder import runs_folder
 
 _ABOUT = ["run", "notebook", "started", "scale", "cpu", "cores"]
@@ -54,10 +54,6 @@ def open_runs(root: Path) -> tuple[dict[str, Run], list[str]]:
         except LabkitError as error:
             damaged.append(str(error))
     return opened, damaged
-
-
-def is_unfinished(run: Run) -> bool:
-    return bool(run.missing_trials) or run.manifest.searching
 
 
 def _rows(label: str, run: Run) -> pd.DataFrame:

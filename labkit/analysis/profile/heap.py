@@ -2,7 +2,6 @@
 
 import math
 import re
-import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -31,7 +30,7 @@ from labkit.formats.eventlog import read_marks
 from labkit.formats.eventlog_bands import InfoTable, info_tables, read_bands
 from labkit.formats.eventlog_framing import find_events
 from labkit.formats.reading import UnreadableError
-from labkit.measure.experiment import Bench, Observation
+from labkit.measure.experiment import Bench, Observation, trial_folder
 from labkit.measure.process import TrialError
 from labkit.toolchains.ghc import Ghc
 
@@ -68,8 +67,8 @@ def census_flags(statistics: Mapping[str, float], elapsed_s: float) -> list[str]
 
 
 def profile_heap(target: Target, settings: ProfileSettings, bench: Bench) -> Observation:
-    with tempfile.TemporaryDirectory(prefix="labkit-trial-") as name:
-        scratch, log = Path(name), Path(name, "log")
+    with trial_folder() as scratch:
+        log = scratch / "log"
         program = build(target, _build_flags(target.ghc), scratch, bench)
         runtime = runtime_of(program, scratch, bench)
         logging = (

@@ -2,10 +2,8 @@
 
 import os
 import re
-import tempfile
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +19,7 @@ from labkit.formats.any_format import read_any
 from labkit.formats.cachegrind import read_cachegrind_lines
 from labkit.formats.stack_exports import exports
 from labkit.haskell.executables import DOES_NOT_BUILD
-from labkit.measure.experiment import Bench, Observation
+from labkit.measure.experiment import Bench, Observation, trial_folder
 from labkit.measure.process import TrialError
 from labkit.toolchains.ghc import Ghc
 from labkit.toolchains.native import counting_instructions
@@ -52,13 +50,13 @@ def profile_time(target: Target, settings: ProfileSettings, bench: Bench) -> Obs
         reason = "as --by-line asks"
     elif ghc and _has_profiling_libraries(ghc):
         centres = "-fprof-late" if ghc.version_numbers >= (9, 4) else "-fprof-auto-top"
-        with _scratch() as scratch:
+        with trial_folder() as scratch:
             if program := _profiled_build(target, centres, scratch, bench):
                 return _by_cost_centre(
                     program, centres, target, settings, scratch=scratch, bench=bench
                 )
         reason = _NO_PROFILED_BUILD
-    with _scratch() as scratch:
+    with trial_folder() as scratch:
         program = build(target, ["-g"], scratch, bench)
         if (
             target.kind == "built"
@@ -67,12 +65,6 @@ def profile_time(target: Target, settings: ProfileSettings, bench: Bench) -> Obs
         ):
             return _by_cost_centre(program, "", target, settings, scratch=scratch, bench=bench)
         return _by_instruction(program, reason, target, settings, scratch=scratch, bench=bench)
-
-
-@contextmanager
-def _scratch() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="labkit-trial-") as name:
-        yield Path(name)
 
 
 def _profiled_build(target: Target, centres: str, scratch: Path, bench: Bench) -> Path | None:

@@ -4,7 +4,6 @@ import os
 import pickle
 import shutil
 import sys
-import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -20,7 +19,7 @@ from labkit.editors.metrics import PUBLISHED_METRICS
 from labkit.editors.playing import Script
 from labkit.errors import MeasurementError
 from labkit.haskell.rts import heap_series
-from labkit.measure.experiment import Bench, Observation
+from labkit.measure.experiment import Bench, Observation, trial_folder
 from labkit.measure.metrics import Metric
 from labkit.measure.process import TrialError
 
@@ -51,9 +50,9 @@ class Session:
 def measure(session: Session, strategy: Strategy, bench: Bench) -> Observation:
     """A new worker and a new build graph, on fresh copies of the sources and the warm cache."""
     gc_log = (bench.raw / "gc.log").absolute()
-    with tempfile.TemporaryDirectory(prefix="labkit-trial-") as folder:
-        plan = _prepare(session, strategy, Path(folder), gc_log)
-        result = _play(plan, Path(folder), bench)
+    with trial_folder() as folder:
+        plan = _prepare(session, strategy, folder, gc_log)
+        result = _play(plan, folder, bench)
         sizes = {
             metric: sum(path.stat().st_size for path in plan.cache.glob(pattern))
             for metric, pattern in (("interface files", "*.hi"), ("Core files", "*.core"))

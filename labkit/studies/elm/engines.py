@@ -2,13 +2,12 @@
 
 import json
 import os
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from labkit.measure.experiment import Bench
+from labkit.measure.experiment import Bench, trial_folder
 from labkit.measure.process import TrialError
 from labkit.toolchains.pins import Pin, load_pin
 
@@ -70,15 +69,15 @@ def run_job(engine: Engine, job: Job, bench: Bench, flags: Sequence[str] = ()) -
         "calls": job.calls,
     }
     prefix, (executable, *options) = engine.pin.prefix, engine.command
-    with tempfile.TemporaryDirectory(prefix="labkit-trial-") as name:
-        script, stdout = Path(name, "job.cjs"), Path(name, "stdout")
+    with trial_folder() as scratch:
+        script, stdout = scratch / "job.cjs", scratch / "stdout"
         harness = (SCRIPTS / "harness.js").read_text("utf-8")
         script.write_text(f"var job = {json.dumps(fields)};\n{harness}", "utf-8")
         # Nothing of the caller's, such as NODE_OPTIONS, may change how the engine compiles.
-        environment = {"HOME": name, "TMPDIR": name, "PATH": os.defpath}
+        environment = {"HOME": str(scratch), "TMPDIR": str(scratch), "PATH": os.defpath}
         environment |= {"LD_LIBRARY_PATH": str(prefix / "lib"), "DO_NOT_TRACK": "1"}
         argv = [str(prefix / executable), *options, *flags, script.name]
-        bench.run(argv, stdout=stdout, env=environment, cwd=Path(name))
+        bench.run(argv, stdout=stdout, env=environment, cwd=scratch)
         output, found, rest = stdout.read_text("utf-8", "replace").rpartition("\nlabkit {")
     if not found:
         raise TrialError("the engine ended without a result", rest[-2000:])

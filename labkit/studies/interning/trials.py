@@ -13,7 +13,7 @@ from labkit.files import file_sha256, folder_sha256
 from labkit.formats.heap_profile import read_heap_profile
 from labkit.formats.rts_summary import read_summary
 from labkit.haskell.rts import RTS_METRICS, heap_series, rts_values
-from labkit.measure.experiment import Bench, Observation
+from labkit.measure.experiment import Bench, Observation, trial_folder
 from labkit.measure.machine import this_machine
 from labkit.measure.metrics import PROCESS_METRICS, Metric, process_values
 from labkit.measure.process import Launcher, TrialError, Usage
@@ -182,8 +182,7 @@ def _execute(
     statistics_flag: str = "-s",
 ) -> _Outcome:
     executable = workload.program.executable(Build(runtime, sharing.wrapper))
-    with tempfile.TemporaryDirectory(prefix="labkit-trial-") as name:
-        scratch = Path(name)
+    with trial_folder() as scratch:
         stdout, statistics, points = (scratch / name for name in ("stdout", "rts", "points"))
         if workload.project:
             workload.project.write(scratch)

@@ -14,7 +14,7 @@ from labkit.errors import InputError, MeasurementError
 from labkit.files import file_sha256, programs_folder
 from labkit.formats.cachegrind import read_cachegrind
 from labkit.formats.dhat import read_dhat
-from labkit.measure.experiment import Bench, Observation
+from labkit.measure.experiment import Bench, Observation, trial_folder
 from labkit.measure.metrics import PROCESS_METRICS, Metric, process_values
 from labkit.measure.process import Usage
 from labkit.studies.rustc import real_crate
@@ -139,8 +139,8 @@ def count_allocations(job: Job, bench: Bench) -> Observation:
 def _compiled(
     job: Job, bench: Bench, tool: str = "", *options: str
 ) -> Iterator[tuple[Usage, Path]]:
-    with tempfile.TemporaryDirectory(prefix="labkit-trial-") as name:
-        scratch, profiler = Path(name), []
+    with trial_folder() as scratch:
+        profiler = []
         if job.path is None:
             (scratch / "subject.rs").write_text(job.crate.source, "utf-8")
         if tool:
@@ -148,7 +148,7 @@ def _compiled(
         argv = [*profiler, str(job.rustc.executable), str(job.path or "subject.rs"), *_CHECK]
         # The user's flags may name files relative to where they are.
         usage = bench.run(
-            [*argv, *job.flags, "--out-dir", name],
+            [*argv, *job.flags, "--out-dir", str(scratch)],
             env={key: value for key, value in os.environ.items() if key != "RUSTC_LOG"},
             cwd=None if job.path else scratch,
         )

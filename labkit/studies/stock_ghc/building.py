@@ -16,7 +16,7 @@ from labkit.formats.rts_summary import read_summary
 from labkit.haskell.build import run_ghc
 from labkit.haskell.edits import Edit
 from labkit.haskell.generator import GeneratedProject, ProjectShape
-from labkit.measure.experiment import Bench, Observation
+from labkit.measure.experiment import Bench, Observation, trial_folder
 from labkit.measure.metrics import PROCESS_METRICS, Metric, process_values
 from labkit.toolchains.ghc import Ghc, ghc_environment
 from labkit.units import counted
@@ -61,8 +61,8 @@ def rebuild(ghc: Ghc, flags: Sequence[str], case: Case, bench: Bench) -> Observa
     project = GeneratedProject(case.shape)
     built, log = built_project(ghc, flags, project), bench.raw / "build.log"
     path, text = project.edit(case.module, case.edit)
-    with tempfile.TemporaryDirectory(prefix="labkit-trial-") as scratch:
-        copy = shutil.copytree(built, Path(scratch, "project"))  # with its times, which 9.2 reads
+    with trial_folder() as scratch:
+        copy = shutil.copytree(built, scratch / "project")  # with its times, which 9.2 reads
         (copy / path).write_bytes(text)
         argv: list[str | Path] = [ghc.executable, "--make", *flags, *project.paths]
         usage = bench.run(argv, stdout=log, env=ghc_environment(), cwd=copy)
@@ -74,8 +74,8 @@ def rebuild(ghc: Ghc, flags: Sequence[str], case: Case, bench: Bench) -> Observa
 
 def first_check(ghc: Ghc, flags: Sequence[str], shape: ProjectShape, bench: Bench) -> Observation:
     """Check a project of which nothing is built yet, as an editor does when it first opens one."""
-    with tempfile.TemporaryDirectory(prefix="labkit-trial-") as scratch:
-        return _build_all(ghc, flags, GeneratedProject(shape), Path(scratch), bench)
+    with trial_folder() as scratch:
+        return _build_all(ghc, flags, GeneratedProject(shape), scratch, bench)
 
 
 def clean_build(ghc: Ghc, flags: Sequence[str], shape: ProjectShape, bench: Bench) -> Observation:

@@ -13,7 +13,7 @@ from labkit.errors import InputError
 from labkit.files import Anonymiser, without_home
 from labkit.measure.csv_files import write_rows
 from labkit.measure.records import MANIFEST, TRIALS, Manifest, Trial
-from labkit.measure.run import Run
+from labkit.measure.run import Run, is_unfinished
 from labkit.measure.run_folder import (
     CLAIMS,
     NOTEBOOK,
@@ -51,7 +51,7 @@ def open_source(folder: Path, ours: dict[str, Notebook]) -> Run:
                 raise InputError(f"{fault} Put the file itself there.")
             print(fault, file=sys.stderr)
     run = Run(folder)
-    if run.missing_trials or run.manifest.searching:
+    if is_unfinished(run):
         raise InputError(f"{folder} is unfinished. Repeat its command, then publish it.")
     if run.manifest.notebook not in ours and not is_plain_file(folder, NOTEBOOK):
         raise InputError(f"{folder} has no report. Make it with `labkit run`.")

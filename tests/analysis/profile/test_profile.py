@@ -1,7 +1,6 @@
 import json
 import shutil
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,10 +17,11 @@ from labkit.analysis.profile.source import file_and_line
 from labkit.analysis.profile.symbols import haskell_name
 from labkit.analysis.profile.target import EXAMPLE
 from labkit.analysis.profile.timing import mostly_has_no_line
+from labkit.files import bundled
 from labkit.measure.run import Run
 from labkit.toolchains.ghc import find_ghc
 
-SHOP = Path(__file__).parents[3] / "data/examples/shop"
+SHOP = bundled("data") / "examples/shop"
 LEAKING = EXAMPLE.read_text()
 MENDED = LEAKING.replace("Mean Int Int", "Mean !Int !Int")
 GUILTY_LINE = 9
