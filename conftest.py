@@ -2,16 +2,8 @@
 
 import os
 import tempfile
-from pathlib import Path
 
 import pytest
-
-# test_releases.py redraws the released notebooks that measure. These two have no run to redraw.
-collect_ignore = [
-    str(path)
-    for path in Path(__file__).parent.glob("tests/releases/*/notebooks/*.ipynb")
-    if path.stem not in ("explore", "panel")
-]
 
 
 @pytest.fixture(autouse=True)

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 from labkit.analysis import command_names
 from labkit.errors import InputError, LabkitError, MeasurementError
-from labkit.released import keep_old_imports_working
 
 if TYPE_CHECKING:
     from labkit.haskell.example_server import example_server
@@ -75,6 +74,3 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return __all__
-
-
-keep_old_imports_working()

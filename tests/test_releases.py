@@ -1,5 +1,7 @@
-"""A release's own notebooks, as a user may still hold them, on the runs that they wrote."""
+"""Run folders that earlier releases wrote, under today's code and notebooks."""
 
+import json
+import shutil
 import tarfile
 from pathlib import Path
 
@@ -7,45 +9,48 @@ import pandas as pd
 import pytest
 
 import labkit
-from labkit.workbench.catalog import Notebook
 
-RELEASE = Path(__file__).parent / "releases/b24f0c1"
-WITH_RUNS = sorted({path.stem for path in RELEASE.glob("notebooks/*")} - {"explore", "panel"})
+HERE = Path(__file__).parent
+FORMAT_1 = HERE / "runs/format-1"
+ARCHIVES = sorted(HERE.glob("releases/*/runs.tar.xz"))
 
 
-@pytest.fixture(scope="module")
-def runs(tmp_path_factory):
+@pytest.fixture(scope="module", params=ARCHIVES, ids=lambda archive: archive.parent.name)
+def runs(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("released")
-    with tarfile.open(RELEASE / "runs.tar.xz") as archive:
+    with tarfile.open(request.param) as archive:
         archive.extractall(folder)
-    return folder
+    return sorted(folder.iterdir())
 
 
-@pytest.mark.parametrize("name", WITH_RUNS)
-def test_a_released_run_opens_whole_and_both_notebooks_draw_it(runs, name):
-    run = labkit.Run(runs / name)
-    assert run.missing_trials == 0
-    stored = pd.read_csv(run.folder / "results.csv")
-    assert list(run.results) == list(stored)
-    assert run.results["value"].tolist() == pytest.approx(stored["value"].tolist())
-    for notebook in (RELEASE / f"notebooks/{name}.ipynb", name):
-        drawn = labkit.run(notebook, {"redraw": run.folder})
-        assert "celltag_answer" in (drawn.folder / "report.html").read_text()
+def test_a_released_run_opens_whole(runs):
+    assert len(runs) >= 8
+    for run in map(labkit.Run, [*runs, FORMAT_1]):
+        assert run.missing_trials == 0
+        stored = pd.read_csv(run.folder / "results.csv")
+        assert list(run.results) == list(stored)
+        assert run.results["value"].tolist() == pytest.approx(stored["value"].tolist())
 
 
-def test_the_verdicts_still_have_their_frame(runs):
-    study = Notebook(RELEASE / "notebooks/parallel_gc.ipynb").study
-    assert "verdict" in labkit.show.verdicts(study, labkit.Run(runs / "parallel_gc")).frame
+def test_released_runs_are_published_with_todays_notebooks(runs, tmp_path, contents):
+    ours = [folder for folder in runs if folder.name != "template"]
+    before = contents(runs[0].parent)
+    published = labkit.publish(ours, out=tmp_path)
+    assert not published.attrs["errors"]
+    assert contents(runs[0].parent) == before
+    assert len(published) == len(ours)
+    for report in published["report"]:
+        assert "celltag_answer" in report.read_text(), report
 
 
-def test_a_released_notebook_still_measures():
-    run = labkit.run(RELEASE / "notebooks/compare.ipynb", {"rounds": 3})
-    assert len(run.results) == 18
+def test_a_released_experiment_of_ones_own_is_redrawn(runs):
+    drawn = labkit.run("template", {"redraw": runs[0].with_name("template")})
+    assert "celltag_answer" in (drawn.folder / "report.html").read_text()
 
 
-@pytest.mark.parametrize("path", sorted(RELEASE.glob("notebooks/*")), ids=lambda path: path.stem)
-def test_a_released_notebooks_parameters_are_still_taken(path):
-    notebook = Notebook(path)
-    if notebook.study:
-        assert set(notebook.declared) <= set(notebook.study.settings.model_fields)
-    assert set(notebook.declared) <= set(notebook.settings({}).model_dump())
+def test_a_newer_format_is_refused_with_that_reason(tmp_path):
+    folder = shutil.copytree(FORMAT_1, tmp_path / "run")
+    manifest = json.loads((folder / "manifest.json").read_text())
+    (folder / "manifest.json").write_text(json.dumps(manifest | {"format": 2}))
+    with pytest.raises(labkit.InputError, match="has format 2, and this labkit reads up to 1"):
+        labkit.publish(folder, out=tmp_path / "site")

@@ -14,12 +14,9 @@ from labkit import InputError, Run
 from labkit.charts import VEGA_LITE_MIME
 from labkit.files import bundled
 from labkit.measure.claims import MEANINGS, count_verdicts
-from labkit.released import NOTEBOOK_DIGESTS
 from labkit.workbench.all_runs import recorded_folders
-from labkit.workbench.catalog import Notebook
 from labkit.workbench.site.exports import export
 from labkit.workbench.site.front_page import sections
-from labkit.workbench.site.staging import sources_digest
 
 RELEASES = Path(__file__).parents[1] / "releases"
 NAME = "=<b>|x*"
@@ -136,7 +133,7 @@ def test_a_released_run_is_judged_again_in_the_site_alone(tmp_path, contents, is
     with tarfile.open(RELEASES / "b24f0c1/runs.tar.xz") as archive:
         archive.extractall(tmp_path / "old")
     old = tmp_path / "old/parallel_gc"
-    text = (RELEASES / "b24f0c1/notebooks/parallel_gc.ipynb").read_text()
+    text = (bundled("notebooks") / "parallel_gc.ipynb").read_text()
     (old / "notebook.ipynb").write_text(
         text.replace("## Results", "## Mine") if is_edited else text
     )
@@ -158,11 +155,6 @@ def test_a_released_run_is_judged_again_in_the_site_alone(tmp_path, contents, is
     assert all(meaning in front for meaning in MEANINGS.values())
     if not is_edited:
         assert labkit.run("parallel_gc", {"redraw": old}).claims.equals(claims)
-
-
-def test_every_released_notebook_is_known():
-    released = map(Notebook, RELEASES.glob("*/notebooks/*"))
-    assert {sources_digest(each) for each in released if each.study} == NOTEBOOK_DIGESTS
 
 
 def test_a_chart_that_cannot_be_converted_costs_only_its_own_files(tmp_path, capsys):

@@ -10,7 +10,7 @@ import pytest
 import labkit
 from labkit import InputError, Run
 from labkit.cli import main
-from labkit.workbench.site.ledger import LEDGER, Ledger
+from labkit.workbench.site.ledger import Ledger
 from labkit.workbench.site.withholding import withhold_from, without_output
 
 SECRET = "hunter2-s3cr3t"
@@ -55,21 +55,6 @@ def test_a_site_keeps_the_users_files_and_secrets(leaky, tmp_path, contents, cap
     assert results["value"].tolist() == Run(run).results["value"].tolist()
     names = ["echo ~user1/x", "echo ~user2/x", "echo https://example.org/home/page"]
     assert results["variant"].unique().tolist() == names
-
-
-def test_a_site_with_no_ledger_is_added_to_and_keeps_its_front_page(leaky, tmp_path):
-    labkit.publish(leaky, out=tmp_path)
-    (tmp_path / LEDGER).unlink()
-    (tmp_path / "compare/tables/mine.csv").write_text("mine")
-    shutil.copytree(tmp_path / "compare", tmp_path / "backup")
-    other = labkit.compare(["true", "true"], rounds=3, report=False).attrs["folder"]
-    (report,) = labkit.publish(other, out=tmp_path)["report"]
-    front = (tmp_path / "index.html").read_text()
-    assert '"compare/report.html"' in front
-    assert f'"{report.parent.name}/report.html"' in front
-    listed = json.loads((tmp_path / LEDGER).read_text())["written_by_labkit"]
-    assert {"compare/tables/machine.csv", "compare/downloads.js"} <= listed.keys()
-    assert not [name for name in listed if "mine" in name or "backup" in name]
 
 
 @pytest.mark.parametrize("obstacle", ["file", "edit", "linked file", "dead link", "linked folder"])

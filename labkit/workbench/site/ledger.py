@@ -11,16 +11,10 @@ from pydantic import BaseModel, ValidationError
 
 from labkit.errors import InputError
 from labkit.files import file_sha256, write_atomically
-from labkit.measure.records import MANIFEST, TRIALS, Manifest, read_manifest
-from labkit.measure.run_folder import CLAIMS, NOTEBOOK, REPORT, RESULTS
+from labkit.measure.records import MANIFEST, TRIALS, Manifest
 from labkit.workbench.index import INDEX
-from labkit.workbench.site.downloads import PACKED
 
 LEDGER = ".labkit-site.json"
-
-_GENERATOR = '<meta name="generator" content="labkit">'
-_IN_FRONT_PAGE = "Nothing was measured in making this site."
-_IN_PUBLISHED_REPORT = f'<a href="../{INDEX}">All reports</a>'
 
 
 class _Stored(BaseModel):
@@ -59,8 +53,6 @@ class Ledger:
             raise InputError(f"{site} is a file. Name a folder for the site.")
         if os.path.lexists(site / LEDGER):
             self._hashes = self._read()
-        else:
-            self._adopt_unlisted()
         self._require_ours(INDEX)
 
     def folders(self) -> list[str]:
@@ -128,38 +120,9 @@ class Ledger:
                     for name, hashes in stored.written_by_labkit.items()
                     if re.fullmatch(r"(?:[\w-]+/)*[^/\0]+", name)  # so, within the site
                 }
-        raise InputError(f"{self._site / LEDGER} is damaged or is a link. Delete it.")
+        raise InputError(f"{self._site / LEDGER} is damaged or is a link. Choose another folder.")
 
     def _save(self) -> None:
         self._site.mkdir(parents=True, exist_ok=True)
         stored = _Stored(written_by_labkit=dict(sorted(self._hashes.items())))
         write_atomically(self._site / LEDGER, stored.model_dump_json(indent=1) + "\n")
-
-    def _adopt_unlisted(self) -> None:
-        """The first release kept no ledger. Its pages bear a mark, and name what it wrote."""
-        names = []
-        if self._marked_page(INDEX, _IN_FRONT_PAGE):
-            names.append(INDEX)
-        for path in self._site.glob("*"):
-            page = self._marked_page(f"{path.name}/{REPORT}", _IN_PUBLISHED_REPORT)
-            if page and self._has_name_of_ours(path.name):
-                exports = re.findall(r'href="((?:chart|table)s/[\w-]+\.\w+)"', page)
-                own = [MANIFEST, TRIALS, RESULTS, CLAIMS, NOTEBOOK, REPORT, PACKED]
-                names += [f"{path.name}/{name}" for name in [*own, *series_named(path), *exports]]
-        for name in names:
-            if is_plain_file(self._site, name):
-                self._hashes[name] = [file_sha256(self._site / name)]
-
-    def _has_name_of_ours(self, folder: str) -> bool:
-        """The user's own copy of a published folder has another."""
-        with suppress(InputError):
-            if is_plain_file(self._site, f"{folder}/{MANIFEST}"):
-                return folder in folder_names(read_manifest(self._site / folder))
-        return False
-
-    def _marked_page(self, name: str, mark: str) -> str:
-        with suppress(OSError):  # a folder of the user's that we may not read
-            if is_plain_file(self._site, name):
-                page = (self._site / name).read_text("utf-8", "replace")
-                return page if _GENERATOR in page and mark in page else ""
-        return ""

@@ -22,7 +22,7 @@ from labkit.measure.run_folder import (
     write_manifest,
     write_trials,
 )
-from labkit.released import NOTEBOOK_DIGESTS
+from labkit.measure.upgrade import UNMARKED_NOTEBOOKS
 from labkit.workbench.all_runs import recorded_folders
 from labkit.workbench.catalog import Notebook, tagged
 from labkit.workbench.commands import redrawn
@@ -116,7 +116,8 @@ def _has_own_notebook(run: Run, ours: dict[str, Notebook]) -> bool:
         return False
     bundled = ours.get(run.manifest.notebook)
     digest = sources_digest(Notebook(run.folder / NOTEBOOK))
-    return not bundled or digest not in {sources_digest(bundled), *NOTEBOOK_DIGESTS}
+    earlier = UNMARKED_NOTEBOOKS.get(run.manifest.notebook, ())
+    return not bundled or digest not in {sources_digest(bundled), *earlier}
 
 
 def sources_digest(notebook: Notebook) -> str:
