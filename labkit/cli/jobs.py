@@ -1,6 +1,5 @@
 """The command of a package in `analysis`, made from its settings and its result."""
 
-import json
 import os
 import stat
 import sys
@@ -12,6 +11,7 @@ import click
 from labkit.charts.text import printable
 from labkit.cli.conclusion import conclude
 from labkit.cli.flags import flag_for, given_values
+from labkit.formats.strict_json import strict_json
 from labkit.measure.results import CommandResult
 from labkit.measure.study import Study
 from labkit.workbench.calls import draw_report, settings_of_call
@@ -49,7 +49,7 @@ def _perform(
     if "stdin" in parsed and not parsed["stdin"] and _has_input():
         print("Standard input is not passed on. To pass it, give --stdin FILE.", file=sys.stderr)
     result, run = study.perform(settings)
-    shown = json.dumps(result.as_json(), indent=1) if is_json else printable(result.text())
+    shown = strict_json(result.as_json()) if is_json else printable(result.text())
     print(shown, flush=True)  # before the report, which takes longer
     if run:
         if not no_report:

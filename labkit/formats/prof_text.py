@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from labkit.formats.columns import Tables
 from labkit.formats.format import TextFormat
@@ -18,6 +19,15 @@ _TOTALS = ("profiled_s", "ticks", "allocated_bytes")
 _ROUNDED = "-p rounds each stack to 0.1%, so small ones are missing. -P and -pj are exact."
 
 
+@dataclass
+class _Open:
+    """A stack that may have more children. `unspent` is what they have yet to account for: the
+    sum of its inherited shares of time and allocation, less its own and its children's so far."""
+
+    indent: int
+    unspent: float
+
+
 class _Profile:
     def __init__(self, line: int) -> None:
         self.line = self.last_line = line
@@ -27,12 +37,14 @@ class _Profile:
         self.stated: dict[str, tuple[float, float]] = {}
         self.is_rounded = False
         self._columns: list[str] = []
-        self._indents: list[int] = []
+        self._module_at = self._source_at = -1
+        self._open: list[_Open] = []
 
     def take(self, number: int, line: str) -> None:
         words = line.strip()
         if words.startswith(_HEADING):
             self._columns = [name for name in words.split()[3:] if name != "SRC"]
+            self._module_at, self._source_at = line.find("MODULE"), line.find("SRC")
             self.is_rounded = "ticks" not in self._columns
         elif not self._columns:
             self._take_header(words)
@@ -56,7 +68,9 @@ class _Profile:
     def _take_row(self, line: str) -> None:
         """Columns are aligned by characters or by bytes, so only white space tells them apart."""
         start, *cells = line.rsplit(None, len(self._columns))
-        name, module, *source = start.split(None, 2)
+        indent = len(line) - len(line.lstrip())
+        is_unnamed = indent == self._module_at and self._starts_with_module(start)
+        name, module, *source = ["", *start.split(None, 1)] if is_unnamed else start.split(None, 2)
         values = dict(zip(reversed(self._columns), map(_figure, reversed(cells)), strict=True))
         key = Centre(name, module, "".join(source)).key
         ticks, allocated = (
@@ -69,13 +83,33 @@ class _Profile:
         if "entries" not in values:
             self.stated[key] = own
             return
-        indent = len(line) - len(line.lstrip())
-        while self._indents and self._indents[-1] >= indent:
-            self._indents.pop()
-        self.stacks.add(len(self._indents), self.stacks.number_of(key), *own)
-        self._indents.append(indent)
+        place = self._columns.index("%time")
+        own_time, own_bytes, time, size = map(float, cells[place : place + 4])
+        if is_unnamed:
+            indent = self._indent_by_cost(time + size)
+        while self._open and self._open[-1].indent >= indent:
+            self._open.pop()
+        if self._open:
+            self._open[-1].unspent -= time + size
+        self.stacks.add(len(self._open), self.stacks.number_of(key), *own)
+        self._open.append(_Open(indent, time + size - own_time - own_bytes))
         if self.is_rounded:
             self.stacks.inherited_ticks.append(_figure(cells[-2]) * ticks)
+
+    def _starts_with_module(self, start: str) -> bool:
+        """Whether all that precedes the source is one word. GHC before 8 gives no source."""
+        if self._source_at < 0:
+            return len(start.split()) == 1
+        before, source = start[: self._source_at], start[self._source_at :]
+        return len(before.split()) == 1 and before.endswith(" ") and source[:1].strip() != ""
+
+    def _indent_by_cost(self, inherited: float) -> int:
+        """With no name, a row shows no indentation. Its parent is the nearest with room for it.
+
+        A stack whose children have all been listed has only errors of rounding left.
+        """
+        parents = [each for each in self._open if each.unspent >= inherited / 2] or self._open[:1]
+        return parents[-1].indent + 1 if parents else 0
 
     def reading(self) -> Reading:
         damage = self.damage or self._missing_part()

@@ -24,7 +24,8 @@ class Centre(NamedTuple):
 
     @property
     def label(self) -> str:
-        return f"{self.module}.{self.name}" if self.module != self.name else self.name
+        name = self.name or "(unnamed)"
+        return f"{self.module}.{name}" if self.module != name else name
 
     @property
     def key(self) -> str:

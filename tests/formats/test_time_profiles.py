@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -144,3 +145,36 @@ def test_depth_past_the_limit_is_refused():
     assert read_any(nested(MOST_DEPTH))[0].tables.length("stacks") == MOST_DEPTH
     with pytest.raises(UnreadableError, match="cost centres deep, the limit"):
         read_any(nested(MOST_DEPTH + 1))
+
+
+def test_a_cost_centre_with_no_name_keeps_its_module_and_its_children():
+    (reading,) = read_any((Path(__file__).parent / "samples/empty-name.prof").read_bytes())
+    first = reading.tables.records("centres", 1)[0]
+    assert (first["name"], first["source"]) == ("Wire.(unnamed)", "Wire.hs:17:22-41")
+    assert exports(reading)["folded.txt"].splitlines()[-2:] == [
+        "MAIN;Main.main;Wire.close;Wire.(unnamed);Wire.drain 400",
+        "MAIN;Main.main;Codec.encode 500",
+    ]
+
+
+@given(TREES)
+def test_rows_with_no_name_get_their_depth_from_their_costs(tree):
+    def size(tree):
+        return 1 + sum(map(size, tree[2]))
+
+    def rows(depth, tree):
+        name, own, inherited = ("f" * bool(tree[0]), 100 / whole, 100 * size(tree) / whole)
+        shares = f"{own:.1f} {own:.1f} {inherited:.1f} {inherited:.1f}"
+        yield depth, f"{' ' * depth + name:120}M      a b.hs:1 1 1 {shares}"
+        for child in tree[2]:
+            yield from rows(depth + 1, child)
+
+    whole = size(tree)
+    depths, lines = zip(*rows(0, tree), strict=True)
+    header = [
+        "total time = 1.00 secs (1000 ticks @ 1000 us)",
+        "total alloc = 1,000 bytes",
+        f"{'COST CENTRE':120}MODULE SRC no. entries %time %alloc %time %alloc",
+    ]
+    (reading,) = read_any("\n".join([*header, *lines, ""]).encode())
+    assert tuple(reading.tables.numbers("stacks", "depth")) == depths

@@ -1,5 +1,6 @@
 """A log cut down to what a report draws, so that its size does not follow the log's."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from labkit.charts.bands import OTHER, largest_bands
 from labkit.charts.heap import HEAP_COLUMNS, thin_heap
 from labkit.charts.thinning import thin, thin_each
 from labkit.formats.any_format import format_of
+from labkit.formats.benchmark_rows import SUITE_FORMATS
 from labkit.formats.columns import Tables
 from labkit.formats.eventlog import busy_before_s
 from labkit.formats.reading import Reading
@@ -22,6 +24,15 @@ _MOST_POINTS = 600
 _MOST_SAMPLES = 150
 _MOST_NAMES = 300
 _MOST_CAPABILITIES, _MOST_STRETCHES, _MOST_CELLS = 32, 150, 600
+
+
+def digests(logs: Sequence[Log]) -> Iterator[Log]:
+    """Only those that are drawn keep tables, and every suite, since all are compared."""
+    for place, log in enumerate(logs):
+        if place < MOST_DRAWN or log.reading.format in SUITE_FORMATS:
+            yield digest(log)
+        else:
+            yield replace(log, reading=replace(log.reading, tables=Tables()))
 
 
 def digest(log: Log) -> Log:

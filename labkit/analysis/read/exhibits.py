@@ -45,9 +45,10 @@ _SINGLE_RUNS = "Single runs, with no interval: a small difference may be noise."
 
 def verdict(logs: Sequence[Log]) -> list[Exhibit]:
     findings = findings_listing(logs[:_MOST_LISTED])
-    lead = [*answer(logs), *(each.sentence() for each in compare_suites(logs[:MOST_DRAWN]))]
+    lead = answer(logs)
     if first := next((finding for log in logs for finding in log.findings), None):
         lead = [f"{lead[0].removesuffix(':')}.", f"The first: {first.summary} {first.advice}"]
+    lead += [each.sentence() for each in compare_suites(logs)]
     return [Prose(lead, kind="lead"), _table(findings) if findings.rows else Prose([])]
 
 
@@ -177,13 +178,13 @@ def _timings_chart(view: Timings, title: str) -> Chart:
 
 def differences(logs: Sequence[Log]) -> list[Exhibit]:
     """Each run against the first that holds the same kind of data."""
+    shown: list[Exhibit] = [_table(each.listing()) for each in compare_suites(logs)]
     logs = logs[:MOST_DRAWN]
 
     def having(table: str) -> list[Log]:
         found = [log for log in logs if table in log.reading.tables]
         return found if len(found) > 1 else []
 
-    shown: list[Exhibit] = [_table(each.listing()) for each in compare_suites(logs)]
     if len(ratios := _figure_ratios(logs)):
         shown.append(
             ratio_chart(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import json
 import os
 import sys
 from collections import Counter
@@ -18,6 +17,7 @@ from labkit.analysis.read.findings import diagnose
 from labkit.errors import InputError, explained_os_errors
 from labkit.formats.any_format import TooManyRunsError, format_of, read_any, read_stream
 from labkit.formats.reading import Reading, UnreadableError
+from labkit.formats.strict_json import strict_json
 from labkit.lazy import pd
 
 STANDARD_INPUT = "-"
@@ -130,7 +130,7 @@ def record(log: Log) -> dict[str, object]:
 
 
 def as_json(logs: Sequence[Log]) -> str:
-    return json.dumps(list(map(record, logs)), indent=1)
+    return strict_json(list(map(record, logs)))
 
 
 def as_frame(logs: Sequence[Log]) -> pd.DataFrame:

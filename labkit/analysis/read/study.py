@@ -28,15 +28,15 @@ class InspectSettings(FolderSettings):
 
 
 def archive_of(logs: Sequence[Log]) -> Archive:
-    from labkit.analysis.read.digest import MOST_DRAWN, digest  # loads pandas and Altair
+    from labkit.analysis.read.digest import digests  # loads pandas and Altair
 
     stored, products = [], {}
     anonymous = Anonymiser()
-    for number, log in enumerate(logs, start=1):
-        tables = digest(log).reading.tables if number <= MOST_DRAWN else Tables()
+    for number, (log, digested) in enumerate(zip(logs, digests(logs), strict=True), start=1):
+        tables = digested.reading.tables
         files = {name: f"series/run-{number}.{name}.csv" for name in tables}
         for name, table in tables.items():
-            products[files[name]] = anonymous(csv_text(table.round(7))).encode()
+            products[files[name]] = anonymous(csv_text(table)).encode()
         for ending, text in format_of(log.reading).exports(log.reading).items():
             products[f"exports/run-{number}.{ending}"] = anonymous(text).encode()
         texts = (table.select_dtypes(exclude=["number", "bool"]) for table in tables.values())
@@ -63,6 +63,10 @@ def archive(settings: InspectSettings) -> Archive:
 
 
 def logs_of(run: Run) -> list[Log]:
+    return run.derived(_stored_logs)
+
+
+def _stored_logs(run: Run) -> list[Log]:
     logs = []
     for stored in run.facts(ReadFacts).logs:
         kept = stored.reading

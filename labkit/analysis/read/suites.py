@@ -8,11 +8,12 @@ from typing import Any
 
 from labkit.analysis.gate import change_text, format_change
 from labkit.analysis.read.sources import Log
+from labkit.formats.benchmark_rows import MOST_COMPARED, SUITE_FORMATS, numbered
 from labkit.formats.views import Listing, only_the_first, shortened
 from labkit.measure.stats import Comparison
 from labkit.units import counted, format_seconds
 
-_MOST_COMPARED, _MOST_LISTED = 10_000, 200
+_MOST_LISTED, _MOST_NAMED = 200, 3
 _NOISE = (
     "Each range is from the files' own bounds: criterion's interval, or tasty-bench's two standard "
     "deviations. Those do not cover a change in the machine between the runs; `labkit bench` does."
@@ -42,13 +43,18 @@ class Change:
 
 @dataclass(frozen=True, kw_only=True)
 class SuiteComparison:
+    """`unpaired` are names that the two files give to different numbers of benchmarks."""
+
     old: Log
     new: Log
     changes: Sequence[Change]
     unmatched: int
+    unpaired: Sequence[str]
 
     def record(self) -> dict[str, object]:
-        return {"against": self.old.file, "changes": [each.record() for each in self.changes]}
+        changes = [each.record() for each in self.changes]
+        unpaired = {"unpaired": list(self.unpaired)} if self.unpaired else {}
+        return {"against": self.old.file, "changes": changes, **unpaired}
 
     def sentence(self) -> str:
         verdicts = Counter(each.verdict for each in self.changes)
@@ -56,7 +62,24 @@ class SuiteComparison:
             f"Against {self.old.label}, {self.new.label} is worse in {verdicts['worse']:,} and "
             f"better in {verdicts['better']:,} of {counted(len(self.changes), 'benchmark')}."
         )
-        return f"{said} In one file only: {self.unmatched:,}." if self.unmatched else said
+        return " ".join([said, *self._left_out()])
+
+    def _left_out(self) -> Iterator[str]:
+        if self.unmatched:
+            yield f"In one file only: {self.unmatched:,}."
+        if self.unpaired:
+            names = ", ".join(map(shortened, self.unpaired[:_MOST_NAMED]))
+            if (more := len(self.unpaired) - _MOST_NAMED) > 0:
+                names += f" and {more:,} more"
+            yield (
+                "Not compared, since the files give one name to different numbers of benchmarks: "
+                f"{names}. Name each once."
+            )
+        for log in (self.old, self.new):
+            if log.reading.damage:
+                yield f"{log.label} is incomplete."
+            if log.reading.figures["rows"] > MOST_COMPARED:
+                yield f"Only the first {MOST_COMPARED:,} rows of {log.label} are compared."
 
     def listing(self) -> Listing:
         """The worst first."""
@@ -80,28 +103,44 @@ class SuiteComparison:
 
 
 def compare_suites(logs: Sequence[Log]) -> Iterator[SuiteComparison]:
-    suites = [log for log in logs if log.reading.format in ("criterion", "tasty-bench")]
+    """Benchmarks that share a name are paired in order, if both files have as many."""
+    suites = [log for log in logs if log.reading.format in SUITE_FORMATS]
     before = _by_name(suites[0]) if len(suites) > 1 else {}
     for log in suites[1:]:
         after = _by_name(log)
-        changes = [_change(before[name], row) for name, row in after.items() if name in before]
-        unmatched = len(before.keys() ^ after.keys())
-        yield SuiteComparison(old=suites[0], new=log, changes=changes, unmatched=unmatched)
+        changes: list[Change] = []
+        unpaired = []
+        for name in (name for name in after if name in before):
+            if len(before[name]) == len(after[name]):
+                labels = numbered([name] * len(after[name]))
+                changes += map(_change, labels, before[name], after[name])
+            else:
+                unpaired.append(name)
+        unmatched = sum(len(before.get(name) or after[name]) for name in before.keys() ^ after)
+        yield SuiteComparison(
+            old=suites[0], new=log, changes=changes, unmatched=unmatched, unpaired=unpaired
+        )
 
 
-def _by_name(log: Log) -> dict[str, dict[str, Any]]:
-    """criterion appends to its CSV, so of two rows with one name, the later is the newer."""
-    return {row["name"]: row for row in log.reading.tables.records("benchmarks", _MOST_COMPARED)}
+def _by_name(log: Log) -> dict[str, list[dict[str, Any]]]:
+    """The rows of each name, from the last run in the file that has it."""
+    found: dict[str, list[dict[str, Any]]] = {}
+    for row in log.reading.tables.records("benchmarks", MOST_COMPARED):
+        alike = found.setdefault(row["name"], [])
+        if alike and alike[0].get("run") != row.get("run"):
+            alike.clear()
+        alike.append(row)
+    return found
 
 
-def _change(old: dict[str, Any], new: dict[str, Any]) -> Change:
+def _change(name: str, old: dict[str, Any], new: dict[str, Any]) -> Change:
     old, new = ({k: math.nan if v is None else v for k, v in row.items()} for row in (old, new))
     (old_low, old_high), (new_low, new_high) = _bounds(old), _bounds(new)
     ratio = _over(new["mean_s"], old["mean_s"])
     time = Comparison(ratio, _over(new_low, old_high), _over(new_high, old_low), 1, exact=True)
     allocated = _over(new["allocated_bytes"], old["allocated_bytes"])
     return Change(
-        name=new["name"], old_s=old["mean_s"], new_s=new["mean_s"], time=time, allocated=allocated
+        name=name, old_s=old["mean_s"], new_s=new["mean_s"], time=time, allocated=allocated
     )
 
 

@@ -5,7 +5,7 @@ from os.path import isfile
 import ipywidgets as widgets
 
 from labkit.analysis.read import exhibits
-from labkit.analysis.read.digest import MOST_DRAWN, digest
+from labkit.analysis.read.digest import digests
 from labkit.analysis.read.sources import read_contents, read_files
 from labkit.charts.outputs import fill
 from labkit.charts.text import Prose
@@ -41,7 +41,7 @@ class LogReader:
             fill(self.output, [Prose([str(error)])])
             return
         if logs:
-            logs[:MOST_DRAWN] = map(digest, logs[:MOST_DRAWN])
+            logs = list(digests(logs))
             parts = [exhibits.verdict, exhibits.figures, exhibits.details]
             if len(logs) > 1:
                 parts.append(exhibits.differences)

@@ -3,6 +3,8 @@ import json
 import pytest
 
 import labkit
+from labkit.analysis.read.result import result_of
+from labkit.analysis.read.sources import read_files
 
 CRITERION = "Name,Mean,MeanLB,MeanUB,Stddev,StddevLB,StddevUB\n"
 TASTY = "Name,Mean (ps),2*Stdev (ps),Allocated,Copied,Peak Memory\n"
@@ -45,3 +47,34 @@ def test_means_without_bounds_give_no_verdict(tmp_path):
     files = saved(tmp_path, "Name,Mean (ps)\na,1000\n", "Name,Mean (ps)\na,2000\n")
     (change,) = labkit.read(files)["changes"][1]
     assert (change["ratio"], change["low"], change["verdict"]) == (2, None, "cannot tell")
+
+
+def verdicts(folder, old, new):
+    _, second = labkit.read(saved(folder, old, new)).to_dict("records")
+    return {each["name"]: each["verdict"] for each in second["changes"]}
+
+
+def test_benchmarks_that_share_a_name_are_paired_in_order(tmp_path):
+    old, new = "a,1000,10,0,0,0\na,50,1,0,0,0\n", "a,3000,10,0,0,0\na,50,1,0,0,0\n"
+    found = verdicts(tmp_path, TASTY + old, TASTY + new)
+    assert found == {"a (#1)": "worse", "a (#2)": "cannot tell"}
+
+
+def test_a_name_that_cannot_be_paired_is_named_and_not_guessed(tmp_path):
+    files = saved(tmp_path, TASTY + "a,1000,1,0,0,0\na,50,1,0,0,0\n", TASTY + "a,50,1,0,0,0\n")
+    result = result_of(read_files(files))
+    assert (result.as_json()[1]["changes"], result.as_json()[1]["unpaired"]) == ([], ["a"])
+    assert "different numbers of benchmarks: a. Name each once." in result.text()
+
+
+def test_of_a_file_that_criterion_appended_to_the_last_run_of_each_name_counts(tmp_path):
+    first = CRITERION + "a,9,9,9,0,0,0\na,9,9,9,0,0,0\nb,1,1,1,0,0,0\n"
+    last = CRITERION + "a,1,1,1,0,0,0\na,3,3,3,0,0,0\n"
+    new = CRITERION + "a,2,2,2,0,0,0\na,2,2,2,0,0,0\nb,2,2,2,0,0,0\n"
+    found = verdicts(tmp_path, first + last, new)
+    assert found == {"a (#1)": "worse", "a (#2)": "better", "b": "worse"}
+
+
+def test_a_comparison_says_if_a_file_is_incomplete(tmp_path):
+    files = saved(tmp_path, TASTY + "a,1,1,0,0,0\n", TASTY + "a,1,1,0,0,0\nb,1")
+    assert "of 1 benchmark. new.csv is incomplete." in result_of(read_files(files)).text()
