@@ -3,24 +3,28 @@
 import shlex
 import shutil
 from collections.abc import Collection
+from functools import partial
 from pathlib import Path
 
 from labkit.analysis.bench.records import SAMPLES, SUITE
 from labkit.analysis.bench.stage import Stage
 from labkit.analysis.command_lines import digest_of, start_of
+from labkit.formats import criterion, tasty_bench
 from labkit.formats.any_format import read_any
+from labkit.formats.benchmark_rows import SUITE_FORMATS, numbered
 from labkit.formats.reading import Reading, UnreadableError
 from labkit.lazy import pd
 from labkit.measure.counts import padding
 from labkit.measure.experiment import Bench, Observation
-from labkit.measure.process import Usage
+from labkit.measure.process import TrialError, Usage
 from labkit.toolchains.native import counting_instructions
 
 # Each moves the major collections, which are the only moments at which residency is seen.
 RESIDENCY_PROBES = ("-A512k -F1.3", "-A1m -F1.55", "-A3m -F1.8")
 
-_SUITE_FORMATS = ("criterion", "tasty-bench")
-_SUITE_MARKS = ("std dev", "s ± ", "s +- ")
+_SUITE_MARKS = (criterion.PRINTED_MARK, *tasty_bench.PRINTED_MARKS)
+# What tasty-bench says, before it measures anything, if two benchmarks share a name.
+_NO_CSV = "CSV report cannot proceed"
 
 
 def measure(stage: Stage, bench: Bench) -> Observation:
@@ -61,8 +65,14 @@ def _run(
     shutil.rmtree(reports, ignore_errors=True)
     reports.mkdir()
     csv.unlink(missing_ok=True)
-    environment = stage.environment() | padding(bench.round) | {"TASTY_CSV": str(csv)}
-    usage = bench.run(stage.argv(), stdout=stage.folder / "stdout", env=environment, cwd=stage.work)
+    environment = stage.environment() | padding(bench.round)
+    run = partial(bench.run, stage.argv(), stdout=stage.folder / "stdout", cwd=stage.work)
+    try:
+        usage = run(env=environment | {"TASTY_CSV": str(csv)})
+    except TrialError as error:
+        if _NO_CSV not in error.stderr and _NO_CSV not in start_of(stage.folder / "stdout"):
+            raise
+        usage = run(env=environment)
     return usage, list(reports.iterdir())
 
 
@@ -85,13 +95,15 @@ def _suite(folder: Path) -> "pd.DataFrame | None":
     printed, csv = start_of(folder / "stdout"), folder / "suite.csv"
     tables = []
     if any(mark in printed for mark in _SUITE_MARKS):
-        found = [each for each in _readings(printed.encode()) if each.format in _SUITE_FORMATS]
+        found = [each for each in _readings(printed.encode()) if each.format in SUITE_FORMATS]
         tables = [each.tables["benchmarks"].assign(allocated_bytes=None) for each in found]
     if csv.is_file():
-        tables[:0] = [each.tables["benchmarks"] for each in _readings(csv.read_bytes())]
+        written = _readings(csv.read_bytes())
+        tables[:0] = [each.tables["benchmarks"] for each in written if "benchmarks" in each.tables]
     columns = {"name": "name", "mean_s": "time", "allocated_bytes": "allocated"}
     rows: dict[str, dict[object, object]] = {}
     for table in tables:
-        for row in table[list(columns)].rename(columns=columns).to_dict("records"):
+        named = table.assign(name=numbered(table["name"].tolist()))
+        for row in named[list(columns)].rename(columns=columns).to_dict("records"):
             rows.setdefault(row["name"], dict(row.items()))
     return pd.DataFrame(list(rows.values())) if rows else None
