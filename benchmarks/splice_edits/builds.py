@@ -28,6 +28,9 @@ class Outcome:
     messages: list[str]
     compiled: list[str] = field(compare=False)
 
+    def differences(self, other: "Outcome") -> set[str | None]:
+        return {self.output, *self.messages} ^ {other.output, *other.messages}
+
 
 @dataclass(frozen=True)
 class Way:
@@ -54,7 +57,7 @@ class Project:
     def build(self, way: Way, plugin: Sequence[str] = (), stop_at: int | None = None) -> Outcome:
         """With `stop_at`, Ctrl-C is pressed when so many modules have been started."""
         compiled: list[str] = []
-        flags = ["-Wall", "-fno-diagnostics-show-caret", *_LINKER]
+        flags = ["-Wall", "-fenable-th-splice-warnings", "-fno-diagnostics-show-caret", *_LINKER]
         flags += [*way.flags, *plugin]
         for command in self._commands(way):
             before = self._objects()
@@ -64,9 +67,13 @@ class Project:
             errors = self._read_messages(log, finished)
             self.unheard = self.unheard | finished if stop_at else self.unheard - finished
             if not has_built:
+                if not errors and "undefined reference" in log:
+                    errors = ["the program does not link"]
                 assert errors or stop_at, log
                 return Outcome(None, errors, compiled)
-        output = subprocess.check_output([self.folder / "program"], text=True)
+        # A stale program can crash.
+        ran = subprocess.run([self.folder / "program"], capture_output=True, errors="replace")
+        output = ran.stdout if ran.returncode == 0 else f"exit status {ran.returncode}"
         warnings = sorted(text for texts in self._warnings.values() for text in texts)
         return Outcome(_UNIQUE.sub("", output), warnings, compiled)
 

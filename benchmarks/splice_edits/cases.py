@@ -1,7 +1,7 @@
 """The projects in cases.txt, and the text of each in any state."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 State = tuple[int, ...]
@@ -9,7 +9,7 @@ State = tuple[int, ...]
 _PLACE = re.compile("«(.*?)»")
 _EXTENSIONS = (
     "DataKinds, DerivingStrategies, MagicHash, PatternSynonyms, RoleAnnotations, TypeFamilies, "
-    "ViewPatterns"
+    "UnboxedTuples, ViewPatterns"
 )
 _TEMPLATES = "import Language.Haskell.TH\nimport Language.Haskell.TH.Syntax\n"
 _OPENINGS = {
@@ -32,7 +32,7 @@ _UNRELATED = "\nunrelated :: Int -> Int\nunrelated n = n + «1|2|3»\n{-# NOINLI
 class Case:
     name: str
     traits: tuple[str, ...]
-    templates: dict[str, str]
+    templates: dict[str, str] = field(hash=False)
 
     @property
     def choices(self) -> list[int]:
@@ -60,7 +60,7 @@ def _alternatives(place: str) -> list[str]:
     return [text.replace("\\|", "|") for text in re.split(r"(?<!\\)\|", place)]
 
 
-def _case(text: str) -> Case:
+def parse_case(text: str) -> Case:
     heading, *sections = re.split(r"^-- (\S+)\n", text, flags=re.M)
     name, *traits = heading.split()
     bodies = _DEFAULTS | dict(zip(sections[::2], sections[1::2], strict=True))
@@ -76,4 +76,4 @@ def _file(name: str, body: str) -> tuple[str, str]:
 
 
 _TEXTS = re.split(r"^== ", Path(__file__).with_name("cases.txt").read_text("utf-8"), flags=re.M)
-CASES = {case.name: case for case in map(_case, _TEXTS[1:])}
+CASES = {case.name: case for case in map(parse_case, _TEXTS[1:])}

@@ -25,47 +25,57 @@ class Mutant:
         return folder
 
 
-_HASH, _SPY, _PRODUCER = (f"SpliceInputs/{name}" for name in ("CoreHash", "Spy", "Producer"))
+def _rule(rule: str, case: str, module: str, old: str, new: str = "") -> Mutant:
+    return Mutant(rule, case, f"SpliceInputs/{module}", old, new)
+
 
 MUTANTS = [
-    Mutant("mentions are followed", "value", _HASH, "(Set.insert key)", "id"),
-    Mutant("locals count by position", "shadowing", _HASH, " >> write writer position", ""),
-    Mutant("a constructor's tag", "constructor-order", _HASH, "(dataConTag made, ", "((), "),
-    Mutant("tagToEnum#", "constructor-name", _HASH, "mapM_ (constructor writer) constructors", ""),
-    Mutant("strictness", "strictness", _HASH, "(map isBanged (dataConImplBangs made))", "()"),
-    Mutant("an instance's methods", "classes", _HASH, " >> expression writer noLocals body", ""),
-    Mutant(
-        "foreign calls",
-        "foreign-import",
-        _HASH,
-        'giveUp writer "calls foreign code"',
-        "pure ()",
+    _rule("mentions are followed", "value", "CoreHash", "(Set.insert key)", "id"),
+    _rule("locals count by position", "shadowing", "CoreHash", " >> write writer position"),
+    _rule("a constructor's tag", "constructor-order", "CoreHash", "(dataConTag made, ", "((), "),
+    _rule("an instance's methods", "classes", "CoreHash", " >> write writer (position, hash)"),
+    _rule(
+        "foreign calls", "foreign-import", "Effects", "| isFCallId name", "| True = Nothing | False"
     ),
-    Mutant("RULES", "new-rule", _PRODUCER, "(hasRules, ", "(False, "),
-    Mutant("untrue files go", "value", _PRODUCER, "(removeUntrue table)", "(const (pure ()))"),
-    Mutant("instances' heads", "reify-instances", _PRODUCER, "types, heads,", "types,"),
-    Mutant(
+    _rule("IO by type", "local-state", "Effects", "uniqSetAny isWorld", "const False"),
+    _rule("untrue files go", "value", "Producer", "(removeUntrue table)", "(const (pure ()))"),
+    _rule(
+        "optimised code counts",
+        "untyped/evaluated/inlining",
+        "Producer",
+        "(Map.unionWith (<>) written optimised)",
+        "written",
+    ),
+    _rule("instances' heads", "reify-instances", "Surroundings", "spelled, heads,", "spelled,"),
+    _rule(
         "instances of imports",
         "reify-instances",
-        _PRODUCER,
-        "[Key place instancesName | place <- imports]",
+        "Surroundings",
+        "[Key place importsRow | place <- imports]",
         "[]",
     ),
-    Mutant(
-        "reify", "reify-nested", _SPY, "noting (About name) (qReify name)", "pass (qReify name)"
+    _rule("instances below a splice", "unifying-instance", "Consumer", " ++ instances"),
+    _rule(
+        "warnings",
+        "untyped/spelled/deprecated",
+        "Compat",
+        "(mi_warns iface, mi_complete_matches iface, mi_defaults iface)",
+        "()",
     ),
-    Mutant(
-        "reifyRoles", "reify-roles", _SPY, "noting (About name) (qReifyRoles", "pass (qReifyRoles"
+    _rule(
+        "reify", "reify-nested", "Spy", "noting (About name) (qReify name)", "pass (qReify name)"
     ),
-    Mutant("reifyInstances", "reify-instances", _SPY, "noting Instances (qReifyI", "pass (qReifyI"),
-    Mutant("finalizers", "finalizer", _SPY, "(spying listener finalizer)", "finalizer"),
-    Mutant(
-        "names from mkName",
-        "reify-by-spelling",
-        "SpliceInputs/Reified",
-        " ++ spelledAlike checked asked",
-        "",
+    _rule(
+        "reifyRoles", "reify-roles", "Spy", "noting (About name) (qReifyRoles", "pass (qReifyRoles"
     ),
+    _rule("reifyInstances", "reify-instances", "Spy", "noting Instances (qReifyI", "pass (qReifyI"),
+    _rule("finalizers", "finalizer", "Spy", "(spying listener finalizer)", "finalizer"),
+    _rule(
+        "reified names from mkName", "reify-by-spelling", "Used", " ++ spelledAlike checked asked"
+    ),
+    _rule("names in a result", "typed/quoted/value", "Used", "exact ++ lookedUp", "lookedUp"),
+    _rule("names that a result looks up", "typed/spelled/value", "Used", " ++ lookedUp"),
+    _rule("what optimised code calls", "specialisation", "Consumer", "(called ++ files)", "files"),
     Mutant(
         "other packages are checked",
         "value",

@@ -1,4 +1,7 @@
-"""Sequences of edits. After each, the build with the plugin must equal a clean one without it."""
+"""Sequences of edits. After each, the build with the plugin must equal a clean one without it.
+
+The one excuse is that stock GHC, given the same edits, is stale in the same way.
+"""
 
 import random
 import tempfile
@@ -10,7 +13,7 @@ from pathlib import Path
 
 from labkit.toolchains.ghc import Ghc
 from splice_edits.builds import Outcome, Project, Way
-from splice_edits.cases import CASES, Case, State
+from splice_edits.cases import Case, State
 
 
 @dataclass(frozen=True)
@@ -29,11 +32,21 @@ class StaleBuildError(AssertionError):
 
 
 @cache
-def clean_build(ghc: Ghc, case: str, state: State, way: Way) -> Outcome:
+def clean_build(ghc: Ghc, case: Case, state: State, way: Way) -> Outcome:
     with tempfile.TemporaryDirectory() as scratch:
         project = Project(ghc, Path(scratch, "clean"))
-        project.write(CASES[case].files(state))
+        project.write(case.files(state))
         return project.build(way)
+
+
+def stock_build(ghc: Ghc, case: Case, steps: Sequence[Step]) -> Outcome:
+    """The last of the same builds, in one folder and without the plugin."""
+    with tempfile.TemporaryDirectory() as scratch:
+        project = Project(ghc, Path(scratch, "stock"))
+        for step in steps:
+            project.write(case.files(step.state))
+            outcome = project.build(step.way, stop_at=step.stop_at)
+        return outcome
 
 
 def check_every_edit(
@@ -44,7 +57,8 @@ def check_every_edit(
     steps = every_edit(case, first_way(case, is_split=is_split))
     first, unrelated, *rest = walk(project, plugin, case, steps, counts)
     assert first.output is not None, first.messages
-    assert any(outcome != first for outcome in rest), f"no edit of {case.name} changes anything"
+    if "steady" not in case.traits:
+        assert any(outcome != first for outcome in rest), f"no edit of {case.name} changes anything"
     falls_back = "falls-back" in case.traits
     assert ("User" in unrelated.compiled) == falls_back, (case.name, project.notes)
     return counts
@@ -58,15 +72,24 @@ def changed(state: State, place: int, choice: int) -> State:
     return (*state[:place], choice, *state[place + 1 :])
 
 
+def with_unrelated_edit(case: Case, state: State) -> State:
+    place = case.unrelated_place
+    return changed(state, place, (state[place] + 1) % case.choices[place])
+
+
 def every_edit(case: Case, way: Way) -> Iterator[Step]:
     """The unrelated edit first, and then each other text of each place. Each is then undone."""
     first = case.first_state
     yield Step(first, way)
-    yield Step(first := changed(first, case.unrelated_place, 1), way)
+    yield Step(state := with_unrelated_edit(case, first), way)
     for place, choices in enumerate(case.choices):
-        if place != case.unrelated_place:
-            yield from (Step(changed(first, place, choice), way) for choice in range(1, choices))
-            yield Step(first, way)
+        if place == case.unrelated_place:
+            continue
+        for choice in [*range(1, choices), 0]:
+            state = changed(state, place, choice)
+            if "paired" in case.traits:
+                state = with_unrelated_edit(case, state)
+            yield Step(state, way)
 
 
 def random_edits(case: Case, seed: str, edits: int) -> Iterator[Step]:
@@ -75,6 +98,7 @@ def random_edits(case: Case, seed: str, edits: int) -> Iterator[Step]:
     is_split = "home" not in case.traits and chance.random() < 0.25
     linking = chance.choice([("-dynamic",), ("-dynamic",), (), ("-dynamic-too",)])
     levels = ["-O"] if "optimised" in case.traits else ["-O0", "-O"]
+    is_paired = "paired" in case.traits
     step = Step(
         case.first_state, Way((*(() if is_split else linking), chance.choice(levels)), is_split)
     )
@@ -84,6 +108,8 @@ def random_edits(case: Case, seed: str, edits: int) -> Iterator[Step]:
         place = chance.randrange(len(case.choices))
         others = [each for each in range(case.choices[place]) if each != before.state[place]]
         state = changed(before.state, place, chance.choice(others))
+        if place != case.unrelated_place and chance.random() < (0.8 if is_paired else 0.2):
+            state = with_unrelated_edit(case, state)
         return replace(before, state=state, jobs=chance.choice([1, 2]))
 
     for _ in range(edits):
@@ -111,9 +137,11 @@ def walk(
         if step.stop_at or not step.has_plugin:
             counts["builds interrupted" if step.stop_at else "builds without the plugin"] += 1
             continue
-        clean = clean_build(project.ghc, case.name, step.state, step.way)
-        if project.as_heard(outcome) != project.as_heard(clean):
-            raise StaleBuildError(f"{case.name}: got {outcome}, not {clean}, after {taken}")
+        clean = clean_build(project.ghc, case, step.state, step.way)
+        if wrong := project.as_heard(outcome).differences(project.as_heard(clean)):
+            if not wrong <= stock_build(project.ghc, case, taken).differences(clean):
+                raise StaleBuildError(f"{case.name}: got {outcome}, not {clean}, after {taken}")
+            counts["edits after which stock GHC is as stale"] += 1
         if outcomes:
             counts["edits checked"] += 1
             counts["of those, with the splice spared"] += "User" not in outcome.compiled

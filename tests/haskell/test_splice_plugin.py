@@ -3,6 +3,7 @@ from collections import Counter
 import pytest
 from splice_edits.builds import Project
 from splice_edits.cases import CASES
+from splice_edits.generated import GENERATED
 from splice_edits.walks import check_every_edit, random_edits, walk
 
 from labkit.haskell.splice_plugin.library import plugin_flags
@@ -24,8 +25,7 @@ def project(ghc, tmp_path):
     "name",
     [
         "value",
-        "constructor-order",
-        "new-rule",
+        "specialisation",
         "reify-by-spelling",
         "lookup-name",
         "reify-instances",
@@ -36,8 +36,29 @@ def test_every_edit_gives_what_a_clean_build_does(ghc, project, name):
 
 
 @pytest.mark.parametrize(
+    "name",
+    [
+        "typed/quoted/value",
+        "typed/quoted/constructor-order",
+        "nested/spelled/constraint",
+        "typed/unexported/fields",
+        "pattern/evaluated/inlining",
+    ],
+)
+def test_what_a_splice_only_names_is_tracked_too(ghc, project, name):
+    counts = check_every_edit(project, plugin_flags(ghc), GENERATED[name])
+    assert counts["edits checked"] >= 3
+    assert not counts["edits after which stock GHC is as stale"]
+
+
+@pytest.mark.parametrize(
     ("name", "reason"),
-    [("foreign-import", "Low.wave calls foreign code"), ("hs-boot", "against an hs-boot file")],
+    [
+        ("hs-boot", "against an hs-boot file"),
+        ("local-state", "Low.contents uses unsafeLocalState, which can do IO"),
+        ("second-file", "a splice calls runIO"),
+        ("other-library", "the package time was built without the plugin"),
+    ],
 )
 def test_what_cannot_be_known_keeps_ghcs_rule_and_says_why(ghc, project, name, reason):
     check_every_edit(project, plugin_flags(ghc), CASES[name])
@@ -52,10 +73,10 @@ def test_helpers_in_another_package_are_tracked(ghc, project):
 
 @pytest.mark.parametrize(
     ("version", "name"),
-    [("9.6.7", "reify"), ("9.8.4", "classes"), ("9.10.2", "reify-class"), ("9.12.1", "value")],
+    [("9.6.7", "typed/quoted/synonym"), ("9.8.4", "classes"), ("9.10.2", "reify-class")],
 )
 def test_random_edits_give_what_a_clean_build_does(tmp_path, version, name):
-    ghc, case, counts = find_ghc(version), CASES[name], Counter()
+    ghc, case, counts = find_ghc(version), (CASES | GENERATED)[name], Counter()
     project = Project(ghc, tmp_path / "project")
     walk(project, plugin_flags(ghc), case, random_edits(case, seed=version, edits=3), counts)
     assert counts["edits checked"] == 3

@@ -7,11 +7,13 @@ module SpliceInputs.Compat
   , directImports
   , fileUsage
   , nameInScope
+  , pragmasHash
   , setFields
   , uniqueSpelling
   ) where
 
 import GHC.Iface.Ext.Fields (ExtensibleFields)
+import GHC.Iface.Recomp.Binary (computeFingerprint, putNameLiterally)
 import GHC.Plugins
 import GHC.Tc.Types (TcGblEnv (..))
 import qualified GHC.Tc.Types as Tc
@@ -32,14 +34,20 @@ type Sink = BinHandle
 addUsages :: [Usage] -> PartialModIface -> PartialModIface
 setFields :: ExtensibleFields -> PartialModIface -> PartialModIface
 directImports :: TcGblEnv -> [Module]
+
+-- | Of what GHC lets change without rebuilding an importer: warnings, COMPLETE sets and defaults.
+pragmasHash :: PartialModIface -> IO Fingerprint
 #if __GLASGOW_HASKELL__ >= 912
 addUsages usages iface = set_mi_usages (mi_usages iface ++ usages) iface
 setFields = set_mi_ext_fields
 directImports = Map.keys . Tc.imp_mods . tcg_imports
+pragmasHash iface =
+  computeFingerprint putNameLiterally (mi_warns iface, mi_complete_matches iface, mi_defaults iface)
 #else
 addUsages usages iface = iface {mi_usages = mi_usages iface ++ usages}
 setFields fields iface = iface {mi_ext_fields = fields}
 directImports = moduleEnvKeys . Tc.imp_mods . tcg_imports
+pragmasHash iface = computeFingerprint putNameLiterally (mi_warns iface, mi_complete_matches iface)
 #endif
 
 fileUsage :: FilePath -> Fingerprint -> String -> Usage

@@ -3,7 +3,7 @@ module SpliceInputs.Consumer (recordInputs, typecheckWatching) where
 
 import Control.Monad (forM_, when)
 import Data.IORef
-import Data.Maybe (fromMaybe)
+import Data.Maybe (fromMaybe, mapMaybe)
 import Data.Set (Set)
 import qualified Data.Set as Set
 import GHC.Driver.Backend (backendWritesFiles)
@@ -17,19 +17,18 @@ import GHC.Tc.Types (FrontendResult (..), TcGblEnv (..))
 import GHC.Types.Unique.DFM (eltsUDFM, filterUDFM)
 import GHC.Types.Unique.DSet (uniqDSetToList)
 import GHC.Unit.Module.Status (HscBackendAction (..))
-import GHC.Utils.Fingerprint (fingerprint0)
 import GHCi.RemoteTypes (ForeignHValue, HValue (..), mkRemoteRef)
 import System.IO (hPutStrLn, stderr)
-import Unsafe.Coerce (unsafeCoerce)
 
 import SpliceInputs.Compat (addUsages, directImports)
 import SpliceInputs.CoreHash (define)
+import SpliceInputs.Effects (hiddenEffect)
 import SpliceInputs.Producer (otherPlugins)
 import SpliceInputs.Reach
-import SpliceInputs.Reified (declarationsNamed)
 import SpliceInputs.Session
 import SpliceInputs.Spy
 import SpliceInputs.Table
+import SpliceInputs.Used
 
 -- | Its own code, and what it has asked so far.
 data Splice = Splice Definition (IORef (Set Question))
@@ -75,6 +74,8 @@ whyUnwatched env
   | not (backendWritesFiles (backend flags)) = Just "no object code is made for it"
   | gopt Opt_ExternalInterpreter flags = Just "its splices run in an external interpreter"
   | ways flags `hasWay` WayProf = Just "a profiled build runs the splices of another build"
+  | gopt Opt_Pp flags = Just "nothing tracks what its preprocessor reads"
+  | gopt Opt_DeferTypedHoles flags = Just "the warning for a typed hole depends on all that is in scope"
   | otherwise = Nothing
   where
     flags = hsc_dflags env
@@ -82,44 +83,52 @@ whyUnwatched env
 watching :: IORef [Splice] -> Compiler -> Compiler
 watching splices compile env at expr = do
   (value, objects, packages) <- compile env at expr
-  code <- define fingerprint0 emptyVarEnv expr
+  code <- define hiddenEffect expr
   questions <- newIORef Set.empty
   modifyIORef' splices (Splice code questions :)
   let note = modifyIORef' questions . Set.insert
-  case getOccString <$> tyConAppTyCon_maybe (exprType expr) of
-    -- A typed splice's Code is a newtype of Q.
-    Just monad | monad `elem` ["Q", "Code"] -> do
+  case typeNames (exprType expr) of
+    ["AnnotationWrapper"] -> pure (value, objects, packages)
+    names | Just spied <- spyingFor (resultOf names) -> do
       HValue splice <- wormhole (hscInterp env) value
-      spied <- mkRemoteRef (HValue (unsafeCoerce (spying note (unsafeCoerce splice))))
-      watched <- mkFinalizedHValue (hscInterp env) spied
+      watched <- mkFinalizedHValue (hscInterp env) =<< mkRemoteRef (HValue (spied note splice))
       pure (watched, objects, packages)
-    Just "AnnotationWrapper" -> pure (value, objects, packages)
     _ -> (value, objects, packages) <$ note (Untracked "is of an unknown type")
+  where
+    typeNames whole = case splitTyConApp_maybe whole of
+      Just (outer, arguments) -> getOccString outer : concatMap (take 1 . typeNames) arguments
+      Nothing -> []
+    -- Code is a newtype of Q, and TExp one of Exp.
+    resultOf ("Code" : _) = "Exp"
+    resultOf ["Q", "TExp"] = "Exp"
+    resultOf ["Q", result] = result
+    resultOf _ = ""
 
--- | Gives the declarations that were reified, and any reasons to keep GHC's dependency on object
--- files. What is known is watched even then, since those files do not cover what is reified.
+-- | Gives the declarations that were reified or written, and any reasons to keep GHC's dependency
+-- on object files. What is known is watched even then, since those files do not cover all of it.
 dependOnInputs :: HscEnv -> TcGblEnv -> [Splice] -> IO ([Name], [String])
 dependOnInputs env checked splices = do
-  asked <- sequence [readIORef questions | Splice _ questions <- splices]
-  let questions = Set.toList (Set.unions asked)
-      imports = [each | each <- directImports checked, moduleUnitId each `notElem` wiredInUnitIds]
-      roots =
-        [key | Splice (Known _ keys) _ <- splices, key <- keys]
-          ++ [Key (placeOf each) instancesName | Instances `elem` questions, each <- imports]
-  (used, missing) <- declarationsNamed env checked [name | About name <- questions]
-  reach <- reachFrom env roots
+  questions <- Set.toList . Set.unions <$> sequence [readIORef asked | Splice _ asked <- splices]
+  (reified, missing) <- declarationsReified env checked [name | About name <- questions]
+  written <- declarationsWritten env checked [name | Wrote name <- questions]
+  let called = [key | Splice (Known _ keys) _ <- splices, key <- keys]
+      -- GHC would watch the object files of these modules, and of all below them.
+      instances = [Key (keyPlace key) instancesName | key <- called]
+      imports = filter (not . isBuiltIn) (directImports checked)
+      types = [Key (placeOf each) typesName | Instances `elem` questions, each <- imports]
+      named = written ++ nameSetElemsStable (allUses (tcg_dus checked))
+      neighbours = filter (/= tcg_mod checked) (imports ++ mapMaybe nameModule_maybe named)
+      pragmas = Set.fromList [Key (placeOf each) pragmasName | each <- neighbours, isHome env each]
+  reach <- reachFrom env (called ++ instances ++ types ++ Set.toList pragmas)
   leave inputs (tcg_mod checked) =<< watchAll env reach
   let reasons =
-        ["a splice " ++ reason | Splice (Unknown reason) _ <- splices]
-          ++ ["a splice " ++ reason | Untracked reason <- questions]
-          ++ ["a splice calls runIO without addDependentFile" | any readsUnnamedInput asked]
+        ["a splice " ++ reason | Untracked reason <- questions]
+          ++ ["a splice " ++ reason | Splice (Unknown reason) _ <- splices]
           ++ ["a splice reifies " ++ show name ++ ", which does not exist" | name <- missing]
-          ++ doubts reach
+          ++ reverse (doubts reach)
   when (null reasons) $
     modifyIORef' (tcg_th_needed_deps checked) (\(_, packages) -> ([], packagesBelow (wholeUnits reach) packages))
-  pure (used, reasons)
-  where
-    readsUnnamedInput each = RanIO `Set.member` each && NamedFile `Set.notMember` each
+  pure (reified ++ written, reasons)
 
 -- | The compiler's own packages, these, and all that they depend on.
 packagesBelow :: [UnitId] -> PkgsLoaded -> PkgsLoaded
@@ -129,9 +138,11 @@ packagesBelow units packages = filterUDFM ((`Set.member` needed) . loaded_pkg_ui
     below = [loaded_pkg_trans_deps each | each <- eltsUDFM packages, loaded_pkg_uid each `Set.member` named]
     needed = named <> Set.fromList (concatMap uniqDSetToList below)
 
-recordInputs :: ModSummary -> HscBackendAction -> IO HscBackendAction
-recordInputs summary action = do
-  usages <- collect inputs (ms_mod summary)
-  pure $ case (action, usages) of
-    (HscRecomp {hscs_partial_iface = iface}, Just found) -> action {hscs_partial_iface = addUsages found iface}
-    _ -> action
+recordInputs :: HscEnv -> ModSummary -> HscBackendAction -> IO HscBackendAction
+recordInputs env summary action = do
+  found <- collect inputs (ms_mod summary)
+  case (action, found) of
+    (HscRecomp {hscs_partial_iface = iface, hscs_guts = code}, Just files) -> do
+      called <- usagesOfCode env (ms_mod summary) (cg_binds code)
+      pure action {hscs_partial_iface = addUsages (called ++ files) iface}
+    _ -> pure action

@@ -3,46 +3,79 @@
 -- Locals count by position, and types not at all, since neither is there at run time. What the
 -- run time does keep of a type (its constructors' order, fields and strictness) is written
 -- wherever a constructor is used.
-module SpliceInputs.CoreHash (define) where
+module SpliceInputs.CoreHash (define, defineAll) where
 
-import Control.Monad (when)
+import Control.Applicative ((<|>))
+import Control.Monad (foldM, forM, forM_, unless)
 import Data.IORef
-import Data.List (elemIndex)
+import Data.List (elemIndex, partition)
+import qualified Data.Map.Strict as Map
 import Data.Set (Set)
 import qualified Data.Set as Set
 import GHC.Builtin.PrimOps (PrimOp (TagToEnumOp))
 import GHC.Core.Class (classAllSelIds)
 import GHC.Iface.Recomp.Binary (fingerprintBinMem)
-import GHC.Plugins
+import GHC.Plugins hiding ((<>))
 import GHC.Utils.Binary
 import GHC.Utils.Fingerprint (Fingerprint)
 
 import SpliceInputs.Compat (Sink)
 import SpliceInputs.Table
 
+-- | Why a definition that uses this imported or foreign name cannot be known.
+type Objection = Var -> Maybe String
+
 data Writer = Writer
   { sink :: Sink
-  , unnamed :: VarEnv CoreExpr
-  , visited :: IORef (VarEnv Int)
+  , objection :: Objection
+  , unnamed :: Unnamed
+  , examined :: IORef VarSet
   , mentioned :: IORef (Set Key)
   , doubt :: IORef (Maybe String)
   }
 
+-- | A fingerprint, what is mentioned, and any doubt.
+data Summary = Summary !Fingerprint !(Set Key) !(Maybe String)
+
+-- | Bindings with no stable name, such as an instance's methods: the position of each in its
+-- recursive group, and that group's summary. They count as part of each definition that uses them.
+type Unnamed = VarEnv (Int, Summary)
+
 -- | How many locals are in scope, and the position of each.
 data Scope = Scope !Int !(VarEnv Int)
 
--- | The module's bindings with no stable name, such as an instance's methods, count as part of
--- each definition that uses them.
-define :: Fingerprint -> VarEnv CoreExpr -> CoreExpr -> IO Definition
-define salt bindings body = do
+define :: Objection -> CoreExpr -> IO Definition
+define objects = fmap definition . summarise objects emptyVarEnv
+
+defineAll :: Objection -> CoreProgram -> IO Table
+defineAll objects = fmap (Map.fromListWith clash . snd) . foldM step (emptyVarEnv, [])
+  where
+    clash _ _ = Unknown "shares its name with another definition"
+    step (before, rows) group = do
+      let (named, others) = partition (isExternalName . idName . fst) (flattenBinds [group])
+      known <- withUnnamed before others
+      more <- forM named $ \(name, body) -> do
+        summary <- summarise objects known body
+        let !key = keyName (keyOf (idName name))
+        pure (key, definition summary)
+      pure (known, more ++ rows)
+    withUnnamed before [] = pure before
+    withUnnamed before others = do
+      summary <- summarise objects before (Let (Rec others) unitExpr)
+      pure $! extendVarEnvList before [(name, (place, summary)) | (place, (name, _)) <- zip [0 ..] others]
+
+definition :: Summary -> Definition
+definition (Summary hash keys reason) = maybe (Known hash (Set.toList keys)) Unknown reason
+
+summarise :: Objection -> Unnamed -> CoreExpr -> IO Summary
+summarise objects bindings body = do
   handle <- openBinMem 512
-  writer <- Writer handle bindings <$> newIORef emptyVarEnv <*> newIORef Set.empty <*> newIORef Nothing
-  put_ handle salt
+  writer <- Writer handle objects bindings <$> newIORef emptyVarSet <*> newIORef Set.empty <*> newIORef Nothing
   expression writer noLocals body
-  hash <- fingerprintBinMem handle
+  !hash <- fingerprintBinMem handle
   keys <- readIORef (mentioned writer)
   reason <- readIORef (doubt writer)
-  pure $! maybe (Known hash (Set.toList keys)) Unknown reason
+  pure $! Summary hash keys reason
 
 noLocals :: Scope
 noLocals = Scope 0 emptyVarEnv
@@ -54,7 +87,7 @@ write :: (Binary a) => Writer -> a -> IO ()
 write = put_ . sink
 
 giveUp :: Writer -> String -> IO ()
-giveUp writer = writeIORef (doubt writer) . Just
+giveUp writer reason = modifyIORef' (doubt writer) (<|> Just reason)
 
 expression :: Writer -> Scope -> CoreExpr -> IO ()
 expression writer scope expr = case expr of
@@ -101,10 +134,23 @@ branch writer scope (Alt matched fields body) = do
 variable :: Writer -> Scope -> Var -> IO ()
 variable writer (Scope _ positions) name
   | Just position <- lookupVarEnv positions name = tag writer 'v' >> write writer position
-  | Just body <- lookupVarEnv (unnamed writer) name = once writer name body
-  | isFCallId name = giveUp writer "calls foreign code"
+  | Just (position, Summary hash keys reason) <- lookupVarEnv (unnamed writer) name = do
+      tag writer 'u' >> write writer (position, hash)
+      modifyIORef' (mentioned writer) (<> keys)
+      forM_ reason (giveUp writer)
+  | otherwise = examine writer name >> global writer name
+
+examine :: Writer -> Var -> IO ()
+examine writer name = do
+  seen <- readIORef (examined writer)
+  unless (name `elemVarSet` seen) $ do
+    writeIORef (examined writer) $! extendVarSet seen name
+    forM_ (objection writer name) (giveUp writer)
+
+global :: Writer -> Var -> IO ()
+global writer name
+  | Just call <- isFCallId_maybe name = tag writer 'f' >> write writer call
   | not (isExternalName (idName name)) = giveUp writer "has a variable that is bound nowhere"
-  | getOccFS name `elem` hiddenEffects = giveUp writer ("uses " ++ getOccString name)
   | Just made <- isDataConId_maybe name = constructor writer made
   | Just owner <- isClassOpId_maybe name = do
       tag writer 'm' >> spell writer (keyOf (idName name))
@@ -112,20 +158,8 @@ variable writer (Scope _ positions) name
   | otherwise = do
       let key = keyOf (idName name)
       tag writer 'g' >> spell writer key
-      when (moduleUnitId (nameModule (idName name)) `notElem` wiredInUnitIds) $
+      unless (isBuiltIn (nameModule (idName name))) $
         modifyIORef' (mentioned writer) (Set.insert key)
-
-hiddenEffects :: [FastString]
-hiddenEffects = map fsLit ["unsafePerformIO", "unsafeDupablePerformIO"]
-
-once :: Writer -> Var -> CoreExpr -> IO ()
-once writer name body = do
-  seen <- readIORef (visited writer)
-  case lookupVarEnv seen name of
-    Just number -> tag writer 'a' >> write writer number
-    Nothing -> do
-      writeIORef (visited writer) (extendVarEnv seen name (sizeUFM seen))
-      tag writer 'u' >> expression writer noLocals body
 
 spell :: Writer -> Key -> IO ()
 spell writer (Key (Place unit home) name) = mapM_ (write writer) [unit, home, name]

@@ -3,50 +3,42 @@
 -- | Every module's part: a table of its definitions, kept in its interface.
 module SpliceInputs.Producer (definitionsPass, otherPlugins, withTable) where
 
-import Control.Monad (forM)
 import qualified Data.ByteString as Bytes
-import Data.Function (on)
-import Data.List (isPrefixOf, partition, sort, sortBy)
+import Data.List (isPrefixOf)
 import qualified Data.Map.Strict as Map
-import Data.Maybe (listToMaybe)
+import Data.Maybe (fromMaybe, listToMaybe)
 import GHC.Data.StringBuffer (StringBuffer (..), lexemeToFastString)
 import GHC.Iface.Ext.Fields (ExtensibleFields (..))
-import GHC.Iface.Recomp.Binary (computeFingerprint, putNameLiterally)
+import GHC.Iface.Recomp.Binary (putNameLiterally)
 import GHC.Iface.Recomp.Flags (fingerprintOptFlags)
-import GHC.Iface.Syntax
-import GHC.Plugins
+import GHC.Plugins hiding ((<>))
 import GHC.Tc.Types (FrontendResult (..), TcGblEnv (..))
 import GHC.Unit.External (ExternalPackageState (..))
 import GHC.Unit.Module.Deps (dep_boot_mods)
 import GHC.Unit.Module.Status (HscBackendAction (..))
 
-import SpliceInputs.Compat (directImports, setFields)
-import SpliceInputs.CoreHash (define)
+import SpliceInputs.Compat (setFields)
+import SpliceInputs.CoreHash (defineAll)
+import SpliceInputs.Effects (hiddenEffect)
 import SpliceInputs.Session
+import SpliceInputs.Surroundings (surroundingsOf)
 import SpliceInputs.Table
 import SpliceInputs.Watch (homeFolders, removeUntrue)
 
--- | Comes before any optimisation, whose choices for one definition depend on the others.
+-- | Looks for IO before any optimisation. After it, pure code is full of the insides of libraries.
 definitionsPass :: CoreToDo
 definitionsPass = CoreDoPluginPass "SpliceInputs" $ \guts -> do
-  flags <- getDynFlags
-  liftIO $ do
-    salt <- fingerprintOptFlags flags putNameLiterally
-    let (named, unnamed) = partition (isExternalName . idName . fst) (flattenBinds (mg_binds guts))
-        hash = define salt (mkVarEnv unnamed)
-    rows <- forM named $ \(name, body) -> (,) (keyName (keyOf (idName name))) <$> hash body
-    leave definitions (mg_module guts) $
-      Map.fromListWith (\_ _ -> Unknown "shares its name with another definition") rows
+  liftIO (leave definitions (mg_module guts) =<< defineAll hiddenEffect (mg_binds guts))
   pure guts
 
 -- | Runs before the interface is written, so no file outlives what it was true of.
 withTable :: HscEnv -> ModSummary -> FrontendResult -> HscBackendAction -> IO HscBackendAction
 withTable env summary (FrontendTypecheck checked) action@HscRecomp {hscs_partial_iface = iface}
   | not (hasTable (mi_ext_fields iface)) = do
-      values <- maybe Map.empty id <$> collect definitions (ms_mod summary)
+      values <- definitionsOf summary (cg_binds (hscs_guts action))
       reason <- whyOpaque env summary checked iface
-      instances <- instancesOf checked iface
-      let table = Map.insert instancesName instances (maybe id (fmap . const . Unknown) reason values)
+      surroundings <- surroundingsOf checked iface
+      let table = surroundings <> maybe id (fmap . const . Unknown) reason values
       mapM_ (removeUntrue table) (homeFolders (ms_hspp_opts summary) (ms_location summary))
       _ <- collect tables (ms_mod summary)
       fields <- markRules checked =<< writeTable table (mi_ext_fields iface)
@@ -54,6 +46,15 @@ withTable env summary (FrontendTypecheck checked) action@HscRecomp {hscs_partial
   where
     hasTable = Map.member tableField . getExtensibleFields
 withTable _ _ _ action = pure action
+
+-- | A splice runs the optimised code, which can give other results than the source: a library's
+-- rule may fire or not, as for @realToFrac@. So both count.
+definitionsOf :: ModSummary -> CoreProgram -> IO Table
+definitionsOf summary optimisedCode = do
+  written <- fromMaybe Map.empty <$> collect definitions (ms_mod summary)
+  optimised <- defineAll (const Nothing) optimisedCode
+  flags <- fingerprintOptFlags (ms_hspp_opts summary) putNameLiterally
+  pure (Map.map (<> Known flags []) (Map.unionWith (<>) written optimised))
 
 markRules :: TcGblEnv -> ExtensibleFields -> IO ExtensibleFields
 markRules checked
@@ -82,8 +83,8 @@ namesPlugin summary = case ms_hspp_buf summary of
     headOf source = min 4096 (len source - cur source)
     isPragma row = all (`Bytes.isInfixOf` row) ["-fplugin", "SpliceInputs"]
 
--- | A rule may change a result, and whether it fires depends on edits anywhere. Those of packages
--- that are built without the plugin are trusted, and so are specialisations.
+-- | A rule of the project's own can bring in IO that 'definitionsPass' never saw. A
+-- specialisation cannot.
 seesOwnRules :: HscEnv -> ModSummary -> TcGblEnv -> IO Bool
 seesOwnRules env summary checked
   | not (gopt Opt_EnableRewriteRules (ms_hspp_opts summary)) = pure False
@@ -95,23 +96,3 @@ seesOwnRules env summary checked
     isMarked = Map.member rulesField . getExtensibleFields . mi_ext_fields
     isWritten rule =
       not (isAutoRule rule || any (`isPrefixOf` unpackFS (ruleName rule)) ["SPEC ", "USPEC "])
-
--- | What a search for instances can see of the module: those, and the types that they mention.
-instancesOf :: TcGblEnv -> PartialModIface -> IO Definition
-instancesOf checked iface = do
-  let imports = sort [placeOf each | each <- directImports checked, isTracked each]
-      -- They come in the order of their uniques, which differs from build to build.
-      sorted = sortBy (stableNameCmp `on` ifName)
-      types = sorted (filter (not . isValue) (mi_decls iface))
-      dictionaries = sorted [each | each@IfaceId {ifIdDetails = IfDFunId} <- mi_decls iface]
-      heads = [(ifName each, ifType each) | each <- dictionaries]
-      spelled = [(unit, home) | Place unit home <- imports]
-  hash <- computeFingerprint putNameLiterally (spelled, types, heads, mi_insts iface, mi_fam_insts iface)
-  pure $
-    if null (dep_boot_mods (mi_deps iface))
-      then Known hash [Key place instancesName | place <- imports]
-      else Unknown "are compiled against an hs-boot file"
-  where
-    isTracked = (`notElem` wiredInUnitIds) . moduleUnitId
-    isValue IfaceId {} = True
-    isValue _ = False

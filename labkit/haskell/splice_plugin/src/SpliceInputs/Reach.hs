@@ -14,6 +14,7 @@ import GHC.Unit.Module.Deps (Usage)
 import GHC.Unit.Module.Graph (mgLookupModule)
 
 import SpliceInputs.Compat (fileUsage)
+import SpliceInputs.Effects (isStandardLibrary)
 import SpliceInputs.Packages (packageFolder, packageTable)
 import SpliceInputs.Session
 import SpliceInputs.Table
@@ -33,18 +34,25 @@ reachFrom env = foldM visit (Reach Map.empty [] [] [])
   where
     visit reach key@(Key place name)
       | any (Set.member name) known = pure reach
+      | not (isHome env home) && isStandardLibrary env unit = pure whole
       | otherwise = do
-          found <- remembered tables place (findTable env (moduleAt place))
-          let noted = reach {reached = Map.insertWith (<>) place (Set.singleton name) (reached reach)}
+          found <- remembered tables place (findTable env home)
           case found of
             Just each@(Found table _)
               | null known -> follow key table noted {discovered = (place, each) : discovered reach}
               | otherwise -> follow key table noted
             Nothing
-              | isHome env (moduleAt place) -> pure (doubting key "was built without the plugin" noted)
-              | otherwise -> pure noted {wholeUnits = moduleUnitId (moduleAt place) : wholeUnits reach}
+              | isHome env home -> pure (doubting key "was built without the plugin" noted)
+              | isSurrounding key -> pure whole
+              | otherwise -> pure (doubting key unseenLibrary whole)
       where
+        home = moduleAt place
+        unit = moduleUnitId home
         known = Map.lookup place (reached reach)
+        noted = reach {reached = Map.insertWith (<>) place (Set.singleton name) (reached reach)}
+        whole = noted {wholeUnits = unit : wholeUnits reach}
+        package = maybe (unitIdString unit) unitPackageNameString (lookupUnitId (hsc_units env) unit)
+        unseenLibrary = "could do IO: the package " ++ package ++ " was built without the plugin"
 
     follow key table reach = case Map.lookup (keyName key) table of
       Just (Known _ mentions) -> foldM visit reach mentions
@@ -52,9 +60,6 @@ reachFrom env = foldM visit (Reach Map.empty [] [] [])
       Nothing -> pure (doubting key "has no Core" reach)
 
     doubting key reason reach = reach {doubts = (showKey key ++ " " ++ reason) : doubts reach}
-
-isHome :: HscEnv -> Module -> Bool
-isHome env home = moduleUnitId home `Set.member` hsc_all_home_unit_ids env
 
 findTable :: HscEnv -> Module -> IO (Maybe Found)
 findTable env home

@@ -1,18 +1,22 @@
 {-# LANGUAGE DerivingVia #-}
 
 -- | Runs a splice as GHC would, and notes what it asks the compiler.
-module SpliceInputs.Spy (Question (..), spying) where
+module SpliceInputs.Spy (Question (..), spyingFor) where
 
 import Control.Monad.IO.Class (MonadIO (..))
 import Control.Monad.Trans.Class (lift)
 import Control.Monad.Trans.Reader (ReaderT (..), ask)
+import Data.Data (Data, Proxy (..), cast, gmapQl)
+import Data.Set (Set)
+import qualified Data.Set as Set
 import Language.Haskell.TH.Syntax hiding (lift)
+import Unsafe.Coerce (unsafeCoerce)
 
 data Question
   = About Name
   | Instances
-  | RanIO
-  | NamedFile
+  | -- | Its result has this name of a top-level declaration.
+    Wrote Name
   | -- | What it did, whose answer nothing tracks.
     Untracked String
   deriving (Eq, Ord)
@@ -21,6 +25,31 @@ type Listener = Question -> IO ()
 
 newtype Spy m a = Spy (ReaderT Listener m a)
   deriving (Functor, Applicative, Monad, MonadFail) via ReaderT Listener m
+
+-- | What to do to a splice that gives the named type, if that is one that GHC runs.
+spyingFor :: String -> Maybe (Listener -> splice -> splice)
+spyingFor result = case result of
+  "Exp" -> giving (Proxy @Exp)
+  "Pat" -> giving (Proxy @Pat)
+  "Type" -> giving (Proxy @Type)
+  "List" -> giving (Proxy @[Dec])
+  _ -> Nothing
+
+giving :: forall code splice. (Data code) => Proxy code -> Maybe (Listener -> splice -> splice)
+giving _ = Just $ \listener splice -> unsafeCoerce $ do
+  code :: code <- spying listener (unsafeCoerce splice)
+  runIO (noteNames listener code)
+  pure code
+
+noteNames :: (Data a) => Listener -> a -> IO ()
+noteNames listener = mapM_ (listener . Wrote) . globalNames
+
+globalNames :: (Data a) => a -> Set Name
+globalNames code
+  | Just name@(Name _ NameG {}) <- cast code = Set.singleton name
+  | Just (_ :: Name) <- cast code = Set.empty
+  | Just (_ :: Lit) <- cast code = Set.empty
+  | otherwise = gmapQl (<>) Set.empty globalNames code
 
 spying :: Listener -> Q a -> Q a
 spying listener splice = Q (runSpy listener (unQ splice))
@@ -56,16 +85,20 @@ instance (Quasi m) => Quasi (Spy m) where
   qGetDoc = noting (Untracked "calls getDoc") . qGetDoc
   qAddCorePlugin = noting (Untracked "calls addCorePlugin") . qAddCorePlugin
   qAddForeignFilePath language = noting (Untracked "adds foreign code") . qAddForeignFilePath language
-  qRunIO = noting RanIO . qRunIO
-  qAddDependentFile = noting NamedFile . qAddDependentFile
+  qRunIO = noting (Untracked "calls runIO") . qRunIO
 
   qRecover handler action =
     Spy (ReaderT (\listener -> qRecover (runSpy listener handler) (runSpy listener action)))
+  qAddTopDecls declarations =
+    Spy (ReaderT (\listener -> qRunIO (noteNames listener declarations) >> qAddTopDecls declarations))
   qAddModFinalizer finalizer =
     Spy (ReaderT (\listener -> qAddModFinalizer (spying listener finalizer)))
 
   -- GHC rebuilds a module when the exports of any import change, so this needs no note.
   qLookupName isType = pass . qLookupName isType
+
+  -- GHC watches the file.
+  qAddDependentFile = pass . qAddDependentFile
 
   -- These depend only on the module's own source and flags.
   qNewName = pass . qNewName
@@ -73,7 +106,6 @@ instance (Quasi m) => Quasi (Spy m) where
   qLocation = pass qLocation
   qGetPackageRoot = pass qGetPackageRoot
   qAddTempFile = pass . qAddTempFile
-  qAddTopDecls = pass . qAddTopDecls
   qGetQ = pass qGetQ
   qPutQ = pass . qPutQ
   qIsExtEnabled = pass . qIsExtEnabled

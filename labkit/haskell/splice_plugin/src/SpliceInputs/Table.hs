@@ -9,13 +9,18 @@ module SpliceInputs.Table
   , Place (..)
   , Table
   , instancesName
+  , isBuiltIn
+  , isHome
+  , isSurrounding
   , keyOf
   , moduleAt
   , placeOf
+  , pragmasName
   , readTable
   , rulesField
   , showKey
   , tableField
+  , typesName
   , writeBytes
   , writeTable
   ) where
@@ -25,11 +30,12 @@ import Data.ByteString (ByteString)
 import qualified Data.ByteString as Bytes
 import Data.Map.Strict (Map)
 import qualified Data.Map.Strict as Map
+import qualified Data.Set as Set
 import GHC.Generics (Generic)
 import GHC.Iface.Ext.Fields (ExtensibleFields (..), FieldName, readField)
 import GHC.Plugins hiding ((<>))
 import GHC.Utils.Binary (handleData, openBinMem, put_)
-import GHC.Utils.Fingerprint (Fingerprint)
+import GHC.Utils.Fingerprint (Fingerprint, fingerprintFingerprints)
 
 import SpliceInputs.Compat (uniqueSpelling)
 
@@ -47,16 +53,38 @@ data Definition
     Unknown !String
   deriving (Generic, Binary)
 
+-- | Two accounts of one definition.
+instance Semigroup Definition where
+  Known one keys <> Known other more =
+    Known (fingerprintFingerprints [one, other]) (Set.toList (Set.fromList (keys ++ more)))
+  Known {} <> unknown = unknown
+  unknown <> _ = unknown
+
 type Table = Map ByteString Definition
 
 -- | Raise the number with any change to the table, or to what is recorded from it.
 tableField, rulesField :: FieldName
-tableField = "splice-inputs-1"
+tableField = "splice-inputs-2"
 rulesField = "splice-inputs-rules"
 
--- | Stands for a module's instances and types, and mentions those of its imports.
-instancesName :: ByteString
+-- | Rows that stand for a module's surroundings, and not for code. Each mentions the one before
+-- it, and the last two mention their like in every import.
+pragmasName, instancesName, typesName :: ByteString
+pragmasName = "(pragmas)"
 instancesName = "(instances)"
+typesName = "(types)"
+
+isSurrounding :: Key -> Bool
+isSurrounding key = keyName key `elem` [pragmasName, instancesName, typesName]
+
+-- | Of a package that only a new compiler can change. GHC's own API has state, so it is not one.
+isBuiltIn :: Module -> Bool
+isBuiltIn home = unit `elem` wiredInUnitIds && unitIdString unit /= "ghc"
+  where
+    unit = moduleUnitId home
+
+isHome :: HscEnv -> Module -> Bool
+isHome env home = moduleUnitId home `Set.member` hsc_all_home_unit_ids env
 
 placeOf :: Module -> Place
 placeOf home =
