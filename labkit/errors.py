@@ -31,6 +31,12 @@ class LimitError(LabkitError):
     exit_status = 3
 
 
+class UndecidedError(LabkitError):
+    """A variant seems worse than `--fail-over` allows, and further rounds did not settle it."""
+
+    exit_status = 4
+
+
 @contextmanager
 def explained_os_errors() -> Iterator[None]:
     """Turn a refusal by the operating system into one of labkit's errors."""

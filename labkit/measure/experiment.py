@@ -82,6 +82,7 @@ class Benchmark:
     Benchmarks with the same `answer_group` must agree with each other too. `rounds` limits this
     benchmark to the experiment's first rounds. One that times nothing need not warm up. In one
     that `may_fail`, such as a search's guesses, a failed trial is a result and not a fault.
+    So is another answer, where `answers_may_differ`.
     """
 
     name: str
@@ -91,6 +92,7 @@ class Benchmark:
     rounds: int | None = None
     warms_up: bool = True
     may_fail: bool = False
+    answers_may_differ: bool = False
 
     def __post_init__(self) -> None:
         if not self.variants:

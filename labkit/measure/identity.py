@@ -9,11 +9,13 @@ from typing import Any
 
 from labkit.errors import InputError, MeasurementError
 from labkit.files import file_sha256, hide_home, without_home
+from labkit.masking import fingerprint
+from labkit.masking.secrets import Secrets
 from labkit.measure.experiment import Benchmark
 from labkit.measure.machine import this_machine
 from labkit.measure.plans import Archive, Experiment, Plan, Search
 from labkit.measure.records import BenchmarkPlan, Manifest
-from labkit.measure.settings import FolderSettings
+from labkit.measure.settings import FolderSettings, secrets_of
 
 
 def now() -> str:
@@ -28,6 +30,7 @@ def plan_of(benchmark: Benchmark, most_rounds: int) -> BenchmarkPlan:
         answer_group=benchmark.answer_group or benchmark.name,
         rounds=min(benchmark.rounds or most_rounds, most_rounds),
         may_fail=benchmark.may_fail,
+        answers_may_differ=benchmark.answers_may_differ,
     )
     return BenchmarkPlan.model_validate(without_home(plan.model_dump()))
 
@@ -40,7 +43,8 @@ def new_manifest(notebook: str, settings: FolderSettings, plan: Plan) -> Manifes
         measuring["benchmarks"] = [plan_of(each, plan.rounds) for each in plan.benchmarks]
     return _manifest(
         notebook=notebook,
-        parameters=settings.identity(),
+        parameters=secrets_of(settings).masked(settings.identity()),
+        fingerprint=plan.fingerprint,
         seed=settings.identity().get("seed"),
         toolchains=plan.toolchains,
         inputs=plan.inputs,
@@ -54,7 +58,7 @@ def unmeasured_manifest(
     notebook: str, parameters: Mapping[str, Any], inputs: Mapping[str, str]
 ) -> Manifest:
     """For a notebook that runs no experiment."""
-    return _manifest(notebook=notebook, parameters=parameters, inputs=inputs)
+    return _manifest(notebook=notebook, parameters=Secrets(parameters).masked(parameters), inputs=inputs)
 
 
 def _manifest(**fields: Any) -> Manifest:
@@ -68,7 +72,7 @@ def setup_differences(stored: Manifest, notebook: str, settings: FolderSettings)
         return [f"it is a run of {stored.notebook}, not {notebook}"]
     # A parameter that is newer than the run had, in effect, its default.
     defaults = {name: field.default for name, field in type(settings).model_fields.items()}
-    wanted = without_home(settings.identity())
+    wanted = without_home(secrets_of(settings).masked(settings.identity()))
     recorded = {name: stored.parameters.get(name, defaults[name]) for name in wanted}
     found = _changes("parameter", recorded, wanted)
     was_on_cluster = stored.machines is not None
@@ -87,6 +91,8 @@ def experiment_differences(
     if files:
         changed += [name for name, was in (stored.files or {}).items() if files.hash(name) != was]
     found += [f"{name} has changed" for name in changed]
+    if fingerprint.differ(stored.fingerprint, wanted.fingerprint):
+        found.append("a secret in its commands has changed")
     is_same_plan = wanted.searching or stored.benchmarks == wanted.benchmarks
     if not found and not (is_same_plan and stored.metrics == wanted.metrics):
         found.append("its variants, rounds or metrics are not these")

@@ -11,6 +11,9 @@ from labkit.measure.metrics import Metric
 from labkit.measure.records import Facts
 from labkit.measure.run import Run
 
+# Given a run and one of its benchmarks: the rounds that it is to have in all, or None for no more.
+MoreRounds = Callable[[Run, str], int | None]
+
 
 @dataclass(frozen=True, kw_only=True)
 class _Setup:
@@ -19,7 +22,7 @@ class _Setup:
     `inputs` (name to hash) and `toolchains` (label to build) are part of the run's identity. So
     are `watched` files, except those that the warm-up itself writes. `facts` are what the report
     needs and must outlive the toolchains. `products` are files for the user, by their path in the
-    run folder.
+    run folder. `fingerprint` stands for the secrets, once they are masked.
     """
 
     inputs: Mapping[str, str] = field(default_factory=dict)
@@ -27,6 +30,7 @@ class _Setup:
     watched: Mapping[str, Path] = field(default_factory=dict)
     facts: Facts = field(default_factory=Facts)
     products: Mapping[str, bytes] = field(default_factory=dict)
+    fingerprint: str | None = None
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,7 @@ class Experiment(_Setup):
     metrics: Mapping[str, Metric]
     rounds: int
     warmups: int = 1
+    more_rounds: MoreRounds | None = None
 
     def __post_init__(self) -> None:
         if not self.benchmarks:
@@ -51,6 +56,8 @@ class Batches(Protocol):
     def width(self) -> int: ...
 
     def measure_batches(self, *benchmarks: Benchmark) -> Run: ...
+
+    def extend(self, benchmark: Benchmark, more_rounds: MoreRounds) -> None: ...
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,7 @@ class BenchmarkPlan(BaseModel, frozen=True):
     answer_group: str
     rounds: int
     may_fail: bool = False
+    answers_may_differ: bool = False
 
 
 class Manifest(BaseModel, frozen=True):
@@ -41,7 +42,8 @@ class Manifest(BaseModel, frozen=True):
 
     While `searching`, more `benchmarks` may follow. A run on a cluster has `machines`, by the names
     that its trials give them; its `machine` is the one that set the experiment up, and
-    `workers` how many the cluster had then.
+    `workers` how many the cluster had then. A benchmark that may be given more rounds has `looks`:
+    the numbers of rounds after which that was decided, of which the last is in force.
     """
 
     format: int = FORMAT
@@ -60,6 +62,7 @@ class Manifest(BaseModel, frozen=True):
     warmups: int = 0
     metrics: dict[str, Metric] = {}
     benchmarks: list[BenchmarkPlan] = []
+    looks: dict[str, list[int]] = {}
     searching: bool = False
     facts: dict[str, Any] = {}
 

@@ -34,9 +34,10 @@ from labkit.measure.screening import (
     background_cores,
     count_missing,
     describe_failures,
+    how_it_failed,
     screen,
 )
-from labkit.measure.stats import Comparison, ratio_by_round
+from labkit.measure.stats import Comparison, allowing_for_failures, confidence_at, ratio_by_round
 from labkit.units import format_quantity
 
 RESULT_COLUMNS = ["benchmark", "variant", "round", "metric", "value", "unit"]
@@ -54,6 +55,8 @@ class Run:
         self.manifest = read_manifest(self.folder)
         self.origin = "measured" if just_measured else "recorded"
         self.plans = {plan.name: plan for plan in self.manifest.benchmarks}
+        for name, looks in self.manifest.looks.items():
+            self.plans[name] = self._plan(name).model_copy(update={"rounds": max(looks, default=0)})
         self._trials = read_trials(self.folder)
         self._given: Parameters | None = None
         self._derived: dict[object, Any] = {}
@@ -190,15 +193,26 @@ class Run:
         caveats = self._plan(benchmark).variants.get(variant, {})
         return caveats.get(metric) or caveats.get(EVERY_METRIC, "")
 
+    def confidence(self, benchmark: str) -> float:
+        """Higher for a benchmark that could have been given more rounds, or was."""
+        return confidence_at(len(self.manifest.looks.get(benchmark, [])))
+
     def compare(
         self, benchmark: str, variant: str, metric: str, baseline: str | None = None
     ) -> Comparison:
         """`variant` over `baseline` (by default the benchmark's first), in the rounds both have."""
         baseline = baseline or next(iter(self._plan(benchmark).variants))
         ours, theirs = (self.values(benchmark, name, metric) for name in (variant, baseline))
-        comparison = ratio_by_round(ours, theirs, exact=self.manifest.metrics[metric].exact)
+        kind, confidence = self.manifest.metrics[metric], self.confidence(benchmark)
+        comparison = ratio_by_round(ours, theirs, exact=kind.exact, confidence=confidence)
         caveat = self.caveat(benchmark, variant, metric) or self.caveat(benchmark, baseline, metric)
-        return dataclasses.replace(comparison, caveat=caveat)
+        failures = [each for each in self.failed_trials if each.benchmark == benchmark]
+        return allowing_for_failures(
+            dataclasses.replace(comparison, caveat=caveat),
+            how_it_failed(failures, variant),
+            how_it_failed(failures, baseline),
+            worse=-1 if kind.unit == "ops/s" else 1,
+        )
 
     @cached_property
     def comparisons(self) -> pd.DataFrame:

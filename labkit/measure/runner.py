@@ -5,6 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import NoReturn
@@ -25,7 +26,7 @@ from labkit.measure.identity import (
     setup_differences,
 )
 from labkit.measure.machine import conditions
-from labkit.measure.plans import Archive, Experiment, Plan, Search
+from labkit.measure.plans import Archive, Experiment, MoreRounds, Plan, Search
 from labkit.measure.process import Launcher
 from labkit.measure.records import FAILURES_TO_GIVE_UP, WARM_UP, Manifest, Trial
 from labkit.measure.run import Run, is_unfinished
@@ -66,6 +67,9 @@ def carry_out(
         with closing(runner):
             if isinstance(plan, Experiment):
                 runner.measure(schedule(plan, settings.seed))
+                if plan.more_rounds:
+                    for benchmark in plan.benchmarks:
+                        runner.extend(benchmark, plan.more_rounds)
             # A finished search is not replayed, since an earlier labkit may have chosen otherwise.
             elif not stored or is_unfinished(Run(folder)):
                 plan.choose(runner)
@@ -139,6 +143,20 @@ class _Runner:
         self._batches += 1
         batch = Experiment([benchmark], self._plan.metrics, plan.rounds)
         return schedule(batch, f"{self._settings.seed} {plan.name}")
+
+    def extend(self, benchmark: Benchmark, more_rounds: MoreRounds) -> None:
+        """Each look is stored before it is measured, so that resuming stops at the same ones."""
+        plan = plan_of(benchmark, self._plan.rounds)
+        looks = self._manifest.looks.get(plan.name, [plan.rounds])
+        while True:
+            if self._manifest.looks.get(plan.name) != looks:
+                self._update_manifest(looks={**self._manifest.looks, plan.name: looks})
+            longer = Experiment([replace(benchmark, rounds=None)], self._plan.metrics, looks[-1])
+            self.measure(schedule(longer, f"{self._settings.seed} {plan.name}"))
+            if (rounds := more_rounds(Run(self._folder), plan.name)) is None:
+                return
+            print(f"A limit is undecided, so going on to {rounds} rounds.", file=sys.stderr)
+            looks = [*looks, rounds]
 
     def end_search(self) -> None:
         if self._manifest.searching:

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -50,7 +50,9 @@ def screen(trials: Sequence[Trial], plans: Mapping[str, BenchmarkPlan]) -> Scree
 def _wrong_answers(finished: list[Trial], plans: Mapping[str, BenchmarkPlan]) -> list[Failure]:
     first: dict[str, Trial] = {}
     wrong = []
-    for trial in (trial for trial in finished if trial.answer is not None):
+    for trial in finished:
+        if trial.answer is None or plans[trial.benchmark].answers_may_differ:
+            continue
         right = first.setdefault(plans[trial.benchmark].answer_group, trial)
         if trial.answer != right.answer:
             reason = (
@@ -59,6 +61,17 @@ def _wrong_answers(finished: list[Trial], plans: Mapping[str, BenchmarkPlan]) ->
             )
             wrong.append(Failure(*trial.key, status="different answer", reason=reason, stderr=""))
     return wrong
+
+
+def how_it_failed(failures: Iterable[Failure], variant: str) -> str:
+    """Such as "new timed out in 2 trials". Empty if none of `failures` is the variant's."""
+    statuses = [failure.status for failure in failures if failure.variant == variant]
+    if not statuses:
+        return ""
+    if "different answer" in statuses:
+        return f"{variant} gave a different answer"
+    how = "timed out" if set(statuses) == {"timed out"} else "failed"
+    return f"{variant} {how} in {counted(len(statuses), 'trial')}"
 
 
 def count_missing(trials: Sequence[Trial], plans: Mapping[str, BenchmarkPlan]) -> int:

@@ -3,14 +3,17 @@
 import math
 import statistics
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from labkit.units import format_ratio
 
 CONFIDENCE = 0.95
 FEWEST_ROUNDS = 3
+# A benchmark that may be given more rounds is looked at this often at most.
+MOST_LOOKS = 7
 
+_FIRST_LOOKS_SHARE = 0.8
 _HALVINGS = 52  # the bits of a float
 
 
@@ -18,7 +21,8 @@ _HALVINGS = 52  # the bits of a float
 class Comparison:
     """A variant over its baseline. What the data cannot give is NaN.
 
-    `caveat` says why it must feed no verdict, if it must not.
+    `caveat` says why it must feed no verdict, if it must not. One that `is_biased` has no
+    direction, wherever its interval lies.
     """
 
     ratio: float
@@ -27,6 +31,7 @@ class Comparison:
     rounds: int
     exact: bool = False
     caveat: str = ""
+    is_biased: bool = False
 
     def __str__(self) -> str:
         return format_ratio(self.ratio, self.low, self.high)
@@ -38,7 +43,7 @@ class Comparison:
     @property
     def direction(self) -> int:
         """-1 or 1 where the interval is clear of 1 on that side; 0 for "cannot tell"."""
-        if not self.has_interval:
+        if not self.has_interval or self.is_biased:
             return 0
         return -1 if self.high < 1 else 1 if self.low > 1 else 0
 
@@ -52,7 +57,11 @@ class Comparison:
 
 
 def paired_ratio(
-    values: Sequence[float], baseline: Sequence[float], *, exact: bool = False
+    values: Sequence[float],
+    baseline: Sequence[float],
+    *,
+    exact: bool = False,
+    confidence: float = CONFIDENCE,
 ) -> Comparison:
     """The geometric mean of the per-round ratios, with Student's t interval on their logarithms.
 
@@ -70,18 +79,51 @@ def paired_ratio(
     centre, margin = statistics.fmean(logs), math.nan
     if rounds > 1:
         variance = math.fsum((each - centre) ** 2 for each in logs) / (rounds - 1)
-        margin = t_quantile(rounds - 1) * math.sqrt(variance / rounds)
+        margin = t_quantile(rounds - 1, confidence) * math.sqrt(variance / rounds)
     return Comparison(
         math.exp(centre), math.exp(centre - margin), math.exp(centre + margin), rounds
     )
 
 
 def ratio_by_round(
-    values: Mapping[int, float], baseline: Mapping[int, float], *, exact: bool = False
+    values: Mapping[int, float],
+    baseline: Mapping[int, float],
+    *,
+    exact: bool = False,
+    confidence: float = CONFIDENCE,
 ) -> Comparison:
     """`paired_ratio` of the rounds that both have."""
     rounds = sorted(values.keys() & baseline.keys())
-    return paired_ratio([values[r] for r in rounds], [baseline[r] for r in rounds], exact=exact)
+    ours, theirs = [values[r] for r in rounds], [baseline[r] for r in rounds]
+    return paired_ratio(ours, theirs, exact=exact, confidence=confidence)
+
+
+def share_of_error(looks: int) -> float:
+    """The part of an error rate that the latest of `looks` may spend; all of it where none is made.
+
+    The shares of all possible looks add up to 1, so an interval holds wherever a run stops.
+    """
+    if looks == 0:
+        return 1
+    return _FIRST_LOOKS_SHARE if looks == 1 else (1 - _FIRST_LOOKS_SHARE) / (MOST_LOOKS - 1)
+
+
+def confidence_at(looks: int) -> float:
+    """What one look's interval needs, for `CONFIDENCE` over all of them."""
+    return 1 - (1 - CONFIDENCE) * share_of_error(looks)
+
+
+def allowing_for_failures(
+    found: Comparison, variant: str, baseline: str, *, worse: int = 1
+) -> Comparison:
+    """The rounds that a side survived flatter it, so they can only show that it is the worse.
+
+    `variant` and `baseline` say how each failed, if it did. `worse` is that direction of a ratio.
+    """
+    for failure, safe_direction in ((variant, worse), (baseline, -worse)):
+        if failure and found.has_interval and found.direction != safe_direction:
+            return replace(found, caveat=found.caveat or failure, is_biased=True)
+    return found
 
 
 def quotients(values: Mapping[int, float], divisors: Mapping[int, float]) -> dict[int, float]:
@@ -92,15 +134,15 @@ def quotients(values: Mapping[int, float], divisors: Mapping[int, float]) -> dic
 
 
 @cache
-def t_quantile(freedom: int) -> float:
-    """The t within which Student's distribution has `CONFIDENCE` of its weight.
+def t_quantile(freedom: int, confidence: float = CONFIDENCE) -> float:
+    """The t within which Student's distribution has `confidence` of its weight.
 
     SciPy has this, but takes longer to load than a short comparison takes to run.
     """
     low, high = 0.0, math.pi / 2
     for _ in range(_HALVINGS):
         angle = (low + high) / 2
-        low, high = (angle, high) if _t_weight(angle, freedom) < CONFIDENCE else (low, angle)
+        low, high = (angle, high) if _t_weight(angle, freedom) < confidence else (low, angle)
     return math.sqrt(freedom) * math.tan(low)
 
 

@@ -34,6 +34,8 @@ def speed(times: Comparison) -> str:
     ratio = format_number(times.ratio)
     if not times.has_interval:
         return f"measured at {ratio} of the time (too few rounds to tell)"
+    if times.is_biased:
+        return f"of unknown speed ({times.caveat})"
     if times.direction == 0:
         return f"not clearly faster or slower ({ratio} of the time, {_interval(times)})"
     if times.direction < 0:
