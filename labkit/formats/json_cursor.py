@@ -1,5 +1,8 @@
 """Walk through JSON a value at a time, so that a cut file gives its beginning, and a large one is
-never held as Python objects. The `json` module decodes the values."""
+never held as Python objects. The `json` module decodes the values.
+
+ijson does not serve: it gives a cut number as a whole one, and says of no error where it is.
+"""
 
 import json
 import re

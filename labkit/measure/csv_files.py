@@ -42,13 +42,7 @@ def csv_text(table: pd.DataFrame, *, keeps_flags: bool = False) -> str:
 def read_table(path: Path, text_columns: Sequence[str]) -> pd.DataFrame:
     """What `write_table` wrote. A name such as `NA` or `1` in one of `text_columns` stays text."""
     converters = dict.fromkeys(text_columns, _as_written)
-    table = pd.read_csv(
-        path,
-        converters=converters,
-        keep_default_na=False,
-        na_values=[""],
-        float_precision="round_trip",
-    )
+    table = pd.read_csv(path, converters=converters, keep_default_na=False, na_values=[""])
     texts = table.columns.intersection(list(text_columns))
     return table.assign(**{name: table[name].astype("str").fillna("") for name in texts})
 

@@ -52,14 +52,14 @@ class Build:
         totals = dict.fromkeys(("module", "reason", "unit"), "first")
         totals |= {"seconds": "sum", "splices": "any"}
         table = pd.concat(tables).groupby("file", sort=False, as_index=False).agg(totals)
-        return table[_COMPILED].round(4)
+        return table[_COMPILED]
 
     @property
     def phases(self) -> pd.DataFrame:
         """A row per file: CPU seconds in each phase, allocation, and the size of its final Core."""
         table = pd.concat(make.phases for make in self.makes if len(make.phases))
         totals = dict.fromkeys(_PHASE_COLUMNS[1:], "sum") | {"core_terms": "max"}
-        return table.groupby("file", sort=False, as_index=False).agg(totals).round(5)
+        return table.groupby("file", sort=False, as_index=False).agg(totals)
 
 
 def _phase_figures(lines: Sequence[str]) -> list[float]:
