@@ -11,6 +11,7 @@ import pytest
 import labkit
 from labkit import Run
 from labkit.files import bundled
+from labkit.workbench import pending
 from labkit.workbench.jobs import job_of
 from labkit.workbench.jupyter import NOTEBOOKS_VARIABLE
 from labkit.workbench.panels.browser import RunBrowser
@@ -141,3 +142,14 @@ def test_explore_draws_or_names_every_run(doubtful):
     assert all(label in said(browser.output) for label in browser.runs.options)
     browser.runs.value = ["copy-0"]
     assert said(browser.output).count("A dot per round") == 1
+
+
+def test_a_start_that_fails_does_not_leave_an_earlier_result_on_show(doubtful, wait_until):
+    panel = labkit.panel("compare")
+    assert "A dot per round" in said(panel)
+    named(panel, "commands").value = "['true', 'true']"
+    named(panel, "out").value = str(doubtful)
+    named(panel, "Start").click()
+    wait_until(lambda: "holds a different run" in said(panel) and not pending.is_running(doubtful))
+    named(panel, "Refresh").click()
+    assert "A dot per round" not in said(panel)

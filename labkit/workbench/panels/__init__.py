@@ -19,8 +19,8 @@ def panel(notebook: str | None = None) -> widgets.VBox:
     chooser = NotebookChooser(notebook)
     if notebook and chooser.form().notebook.name == "tune":
         search = SearchView()
-        controls = RunControls(chooser, on_end=search.show, on_news=search.show)
+        controls = RunControls(chooser, search.clear, on_end=search.show, on_news=search.show)
         return widgets.VBox([controls.widget, search.widget])
     viewer = RunViewer()
-    controls = RunControls(chooser, on_end=viewer.refresh)
+    controls = RunControls(chooser, viewer.clear, on_end=viewer.refresh)
     return widgets.VBox([controls.widget, viewer.widget])

@@ -10,6 +10,7 @@ from pathlib import Path
 import ipywidgets as widgets
 
 from labkit.errors import LabkitError, explained_os_errors
+from labkit.measure.records import MANIFEST
 from labkit.measure.run_folder import runs_folder
 from labkit.workbench import pending
 from labkit.workbench.jobs import Job, job_of
@@ -23,16 +24,20 @@ _POLL_S = 0.5
 
 
 class RunControls:
-    """The bar and the status line follow one run: the last one started, or one that is going."""
+    """The bar and the status line follow one run: the last one started, or one that is going.
+
+    `clear` takes away the result on show, which would otherwise pass for that of a new start.
+    """
 
     def __init__(
         self,
         chooser: NotebookChooser,
+        clear: Callable[[], None],
         on_end: Callable[[Path], None],
         on_news: Callable[[Path], None] = lambda _: None,
     ) -> None:
         self.chooser = chooser
-        self._on_end, self._on_news = on_end, on_news
+        self._clear, self._on_end, self._on_news = clear, on_end, on_news
         self._lock = threading.RLock()
         self._next_look: threading.Timer | None = None
         self._followed: Path | None = None
@@ -80,6 +85,7 @@ class RunControls:
 
     def _start(self) -> None:
         with self._errors_shown():
+            self._clear()
             form = self.chooser.form()
             start = partial(pending.start, form.notebook, form.changes())
             self._follow(start())
@@ -89,6 +95,7 @@ class RunControls:
 
     def _resume(self, run: pending.Pending) -> None:
         with self._errors_shown():
+            self._clear()
             pending.resume(run, self.chooser.notebooks())
             self._follow(run.folder)
             self._watch()
@@ -139,7 +146,10 @@ class RunControls:
             self._follow(start_afresh())
             return
         self._followed = None
-        self._on_end(folder)
+        if (folder / MANIFEST).exists() and not (job and job.was_refused):
+            self._on_end(folder)
+        else:
+            self._clear()
         if job is None:
             self.status.value = as_text(f"Measuring into {short_path(folder)} has ended.")
         elif job.has_reported:

@@ -16,6 +16,9 @@ class SearchView:
     def __init__(self) -> None:
         self.widget = widgets.Output()
 
+    def clear(self) -> None:
+        fill(self.widget, [])
+
     def show(self, folder: Path) -> None:
         if not (folder / MANIFEST).exists():
             return

@@ -9,7 +9,6 @@ from labkit.charts.text import Prose, Table
 from labkit.charts.theme import Chart
 from labkit.charts.trials import trials_chart
 from labkit.errors import LabkitError
-from labkit.measure.records import MANIFEST
 from labkit.measure.run import Run
 from labkit.measure.run_folder import runs_folder
 from labkit.workbench import show
@@ -36,9 +35,12 @@ class RunViewer:
             each.observe(lambda _: self._update(reopen=False), "value")
         self.refresh()
 
+    def clear(self) -> None:
+        self.run.value = None
+
     def refresh(self, just_measured: Path | None = None) -> None:
-        """Look for runs again, and show `just_measured` if it holds one."""
-        if just_measured and (just_measured / MANIFEST).exists():
+        """Look for runs again, and show `just_measured`."""
+        if just_measured:
             just_measured = just_measured.absolute()
             self._measured_here.append(just_measured)
         folders = {folder: str(folder) for folder in self._measured_here}
@@ -67,7 +69,9 @@ class RunViewer:
 
     def _draw(self, run: Run | None) -> list[Chart | Table | Prose]:
         if run is None:
-            return [Prose([f"No run in {runs_folder()} yet."])]
+            for each in (self.workload, self.metric):
+                offer(each, {})
+            return [] if self.run.options else [Prose([f"No run in {runs_folder()} yet."])]
         results = run.results
         offer(self.workload, {name: name for name in results["benchmark"]})
         results = results[results["benchmark"] == self.workload.value]
