@@ -43,6 +43,14 @@ def test_released_runs_are_published_with_todays_notebooks(runs, tmp_path, conte
         assert "celltag_answer" in report.read_text(), report
 
 
+def test_an_old_runs_verdicts_are_by_todays_rules(runs):
+    for run in map(labkit.Run, runs):
+        claims = run.claims
+        assert claims[["source", "kind"]].notna().all(axis=None)
+        sized = claims.query("verdict == 'reproduced' and kind == 'ratio'")
+        assert (sized["measured"] / sized["published"]).between(1 / 1.5, 1.5).all()
+
+
 def test_a_released_experiment_of_ones_own_is_redrawn(runs):
     drawn = labkit.run("template", {"redraw": runs[0].with_name("template")})
     assert "celltag_answer" in (drawn.folder / "report.html").read_text()

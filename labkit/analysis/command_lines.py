@@ -4,7 +4,10 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Sequence
+import subprocess
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 
 from labkit.errors import InputError
@@ -15,6 +18,8 @@ PLACEHOLDER = "{}"
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", re.S)
 _SHELL_OPERATOR = re.compile(r"[|&;<>]+")
 _MOST_BYTES_READ = 2**20
+_LIBRARY_PATH = "LD_LIBRARY_PATH"
+_SYSTEM_FOLDERS = ("/bin/", "/lib/", "/lib64/", "/usr/bin/", "/usr/lib/", "/usr/lib64/")
 
 
 def split_command(command: str) -> list[str]:
@@ -43,13 +48,50 @@ def split_command(command: str) -> list[str]:
 
 
 def files_named(words: Sequence[str]) -> dict[str, Path]:
-    """The program, and every argument that names a file: part of a run's identity."""
-    files = {f"the program {words[0]}": Path(str(shutil.which(words[0]))).absolute()}
-    for word in words[1:]:
-        for path in (word, word.partition("=")[2]):
-            if os.path.isfile(path):
-                files[f"the file {path}"] = Path(path).absolute()
-    return files
+    """The programs, their libraries and the files that arguments name: part of a run's identity.
+
+    The words of a script, as in `sh -c`, count too. Of the system's own, only the first word does.
+    """
+    programs = {words[0]: str(shutil.which(words[0]))}
+    files, search_path = {}, None
+    for word in _with_scripts(words[1:]):
+        name, _, value = word.partition("=")
+        for path in filter(os.path.isfile, (word, value)):
+            files[f"the file {path}"] = Path(path).absolute()
+        if name == _LIBRARY_PATH:
+            search_path = value
+        elif (found := shutil.which(word)) and not _is_the_systems(found):
+            programs[word] = found
+    libraries = [each for path in programs.values() for each in _libraries(path, search_path)]
+    return (
+        {f"the program {word}": Path(path).absolute() for word, path in programs.items()}
+        | files
+        | {f"the library {path}": Path(path).absolute() for path in libraries}
+    )
+
+
+def _with_scripts(words: Sequence[str]) -> Iterator[str]:
+    for before, word in pairwise(["", *words]):
+        yield word
+        if re.fullmatch(r"-[a-z]*c", before):
+            with suppress(ValueError):  # it is no shell's script
+                lexer = shlex.shlex(word, posix=True, punctuation_chars=True)
+                lexer.whitespace_split = True
+                yield from _with_scripts(list(lexer))
+
+
+def _libraries(program: str, search_path: str | None) -> list[str]:
+    """A program that is linked dynamically, as by `-dynamic`, can change without its own file."""
+    if _is_the_systems(program) or not shutil.which("ldd"):
+        return []
+    environment = os.environ | ({_LIBRARY_PATH: search_path} if search_path else {})
+    listed = subprocess.run(["ldd", program], capture_output=True, env=environment).stdout
+    paths = re.findall(r"=> (.+) \(0x", os.fsdecode(listed))
+    return [path for path in paths if not _is_the_systems(path)]
+
+
+def _is_the_systems(path: str) -> bool:
+    return os.path.realpath(path).startswith(_SYSTEM_FOLDERS)
 
 
 def digest_of(output: Path) -> str:

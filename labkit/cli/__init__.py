@@ -19,13 +19,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     handle_signals()
     outlive_readers()
     sys.modules.setdefault(SLOW_IMPORT, None)  # type: ignore[arg-type]
+    words = list(sys.argv[1:] if argv is None else argv)
     try:
         with explained_os_errors():
-            status = _invoke(list(sys.argv[1:] if argv is None else argv))
+            status = _invoke(words)
             sys.stdout.flush()
         return status
     except LabkitError as error:
-        print(f"labkit: {error}", file=sys.stderr)
+        from labkit.masking.secrets import Secrets
+
+        # A message may quote any word. What a run has masked already keeps its number.
+        print(f"labkit: {Secrets(words).mask(str(error))}", file=sys.stderr)
         return error.exit_status
     except KeyboardInterrupt:
         logging.disable()  # asyncio logs the traceback of each task that the stop cut short

@@ -58,7 +58,9 @@ def unmeasured_manifest(
     notebook: str, parameters: Mapping[str, Any], inputs: Mapping[str, str]
 ) -> Manifest:
     """For a notebook that runs no experiment."""
-    return _manifest(notebook=notebook, parameters=Secrets(parameters).masked(parameters), inputs=inputs)
+    return _manifest(
+        notebook=notebook, parameters=Secrets(parameters).masked(parameters), inputs=inputs
+    )
 
 
 def _manifest(**fields: Any) -> Manifest:

@@ -9,6 +9,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from labkit.errors import InputError
+from labkit.masking.secrets import Secrets
 
 
 @dataclass(frozen=True)
@@ -112,8 +113,10 @@ class Parameters(BaseModel):
             rule = error["msg"].removeprefix("Value error, ").rstrip(".")
             is_list = name in fields and cls.described()[name].is_list
             hint = " Write a list as '[a, b]'." if is_list else ""
+            secrets = Secrets(given)
+            value = _brief(secrets.masked({name: given.get(name)})[name])
             raise InputError(
-                f"Bad parameter {name} = {_brief(given.get(name))}: {rule}.{hint} {valid}"
+                f"Bad parameter {name} = {value}: {secrets.mask(rule)}.{hint} {valid}"
             ) from None
 
 

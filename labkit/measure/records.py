@@ -7,6 +7,8 @@ from typing import Any, Literal
 from pydantic import BaseModel, ValidationError
 
 from labkit.errors import InputError
+from labkit.masking.secrets import Secrets
+from labkit.measure import upgrade
 from labkit.measure.machine import Condition, Machine
 from labkit.measure.metrics import Metric
 
@@ -21,7 +23,7 @@ FAILURES_TO_GIVE_UP = 2
 class Facts(BaseModel, frozen=True, defer_build=True):
     """The base of a study's record in the manifest: what its report needs besides trials.
 
-    A field added after a release needs a default, so that the release's runs still open.
+    A field added after a release needs a default, or a line in `upgrade`, so that its runs open.
     """
 
 
@@ -39,6 +41,7 @@ class BenchmarkPlan(BaseModel, frozen=True):
 
 class Manifest(BaseModel, frozen=True):
     """`files` holds the hashes of watched files, and is None until the warm-up has sorted them.
+    `fingerprint` stands for the secrets that are masked.
 
     While `searching`, more `benchmarks` may follow. A run on a cluster has `machines`, by the names
     that its trials give them; its `machine` is the one that set the experiment up, and
@@ -51,6 +54,7 @@ class Manifest(BaseModel, frozen=True):
     notebook: str
     started: str
     parameters: dict[str, Any]
+    fingerprint: str | None = None
     seed: int | None = None
     machine: Machine
     machines: dict[str, Machine] | None = None
@@ -104,9 +108,14 @@ def read_manifest(folder: Path) -> Manifest:
                 f"{folder} has format {content['format']}, and this labkit reads up to {FORMAT}. "
                 "Upgrade labkit to open it."
             )
-        return Manifest.model_validate(content)
-    except (ValueError, KeyError, TypeError):
+        return Manifest.model_validate(upgrade.manifest(content, clear_secrets(folder)))
+    except (ValueError, KeyError, TypeError, AttributeError):
         raise InputError(f"{path} is damaged or is not labkit's. Use another folder.") from None
+
+
+def clear_secrets(folder: Path) -> Secrets:
+    """Those that an earlier release stored in this folder unmasked."""
+    return upgrade.secrets_in(folder / MANIFEST) or Secrets()
 
 
 def read_trials(folder: Path) -> list[Trial]:
@@ -124,4 +133,6 @@ def read_trials(folder: Path) -> list[Trial]:
                 f"Line {number} of {path} is damaged. Delete that line; the others are whole."
             ) from None
         trials.setdefault(trial.key, trial)
-    return list(trials.values())
+    if (secrets := upgrade.secrets_in(folder / MANIFEST)) is None:
+        return list(trials.values())
+    return [each.model_copy(update=upgrade.trial(vars(each), secrets)) for each in trials.values()]

@@ -14,6 +14,8 @@ from pydantic import ValidationError
 
 from labkit.errors import InputError, MeasurementError
 from labkit.lazy import pd
+from labkit.masking.finding import MASK
+from labkit.measure import upgrade
 from labkit.measure.claims import CLAIM_COLUMNS
 from labkit.measure.csv_files import read_table
 from labkit.measure.machine import BUSY_CORES
@@ -24,6 +26,7 @@ from labkit.measure.records import (
     BenchmarkPlan,
     Facts,
     Trial,
+    clear_secrets,
     read_manifest,
     read_trials,
 )
@@ -37,6 +40,7 @@ from labkit.measure.screening import (
     how_it_failed,
     screen,
 )
+from labkit.measure.settings import secrets_of
 from labkit.measure.stats import Comparison, allowing_for_failures, confidence_at, ratio_by_round
 from labkit.units import format_quantity
 
@@ -73,9 +77,17 @@ class Run:
         return f"<Run of {self.manifest.notebook}: {len(self._trials)} trials, {self.origin}>"
 
     def made_with(self, settings: Parameters) -> Self:
-        """Keep the settings as they were given. The manifest's have the home folder as `~`."""
-        self._given = settings
+        """Keep the settings as given, less secrets. The manifest's have the home folder as `~`."""
+        masked = secrets_of(settings).masked(settings.model_dump())
+        changed = {name: value for name, value in masked.items() if MASK.search(repr(value))}
+        self._given = settings.model_copy(update=changed)
         return self
+
+    def with_trials(self, trials: list[Trial]) -> Run:
+        """The same run, as it would be with these in its folder."""
+        other = Run(self.folder, just_measured=self.origin == "measured")
+        other._given, other._trials = self._given, trials
+        return other
 
     def settings(self, kind: type[P]) -> P:
         if isinstance(self._given, kind):
@@ -133,10 +145,17 @@ class Run:
 
     @property
     def claims(self) -> pd.DataFrame:
-        """The verdicts as they were stored in `claims.csv`. A redraw judges the trials again."""
+        """The verdicts, as in `claims.csv`."""
+        claims = upgrade.claims(self.stored_claims(), self).reindex(columns=CLAIM_COLUMNS)
+        if secrets := clear_secrets(self.folder):
+            return claims.assign(claim=claims["claim"].map(secrets.mask))
+        return claims
+
+    def stored_claims(self) -> pd.DataFrame:
+        """`claims.csv` itself, by the rules of the labkit that wrote it."""
         if not (self.folder / CLAIMS).exists():
             raise InputError(f"{self.folder} has no verdicts yet. Resume the run to finish it.")
-        return read_table(self.folder / CLAIMS, ["claim"]).reindex(columns=CLAIM_COLUMNS)
+        return read_table(self.folder / CLAIMS, ["claim"])
 
     @cached_property
     def missing_trials(self) -> int:
@@ -168,6 +187,13 @@ class Run:
         faults = [each for each in self.failed_trials if not self.plans[each.benchmark].may_fail]
         if faults:
             raise MeasurementError(describe_failures(faults, names_benchmarks=len(self.plans) > 1))
+
+    def tolerated_failures(self) -> str:
+        """What failed where that is no fault, as a search's guess may, with what it printed."""
+        tolerated = [each for each in self.failed_trials if self.plans[each.benchmark].may_fail]
+        if any(each.stderr.strip() for each in tolerated):
+            return describe_failures(tolerated, names_benchmarks=True)
+        return ""
 
     def copy_to(self, folder: Path) -> None:
         copy_data(self.folder, folder)

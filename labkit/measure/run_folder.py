@@ -6,7 +6,8 @@ import hashlib
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from itertools import count
@@ -17,9 +18,18 @@ from filelock import FileLock, Timeout
 from labkit.errors import InputError
 from labkit.files import cache_folder, without_home, write_atomically
 from labkit.lazy import pd
+from labkit.masking.fingerprint import fingerprint
 from labkit.measure.csv_files import write_table
 from labkit.measure.owner import measuring_here
-from labkit.measure.records import MANIFEST, TRIALS, Manifest, Trial, read_manifest, read_trials
+from labkit.measure.records import (
+    MANIFEST,
+    TRIALS,
+    Manifest,
+    Trial,
+    clear_secrets,
+    read_manifest,
+    read_trials,
+)
 
 REPORT = "report.html"
 NOTEBOOK = "notebook.ipynb"
@@ -83,6 +93,44 @@ def copy_data(source: Path, folder: Path) -> None:
             target = folder / path.relative_to(source)
             target.parent.mkdir(exist_ok=True)
             write_atomically(target, path.read_bytes())
+    mask_clear_secrets(folder)
+
+
+def mask_clear_secrets(folder: Path) -> None:
+    """Rewrite a run in which an earlier release stored secrets.
+
+    The manifest comes last, since until then it tells what is to be masked.
+    """
+    if not list(secrets := clear_secrets(folder)):
+        return
+    manifest, trials = read_manifest(folder), read_trials(folder)
+    written = [folder / name for name in (RESULTS, CLAIMS, NOTEBOOK, REPORT)]
+    mask_files([*written, *folder.glob("series/*")], secrets.mask)
+    mask_files(folder.glob("raw/**/*"), secrets.mask_known)
+    for trial in trials:  # whose files' names spell out the variant's
+        for kind, file in trial.series.items():
+            trial.series[kind] = series_name(trial_name(*trial.key), kind)
+            with suppress(FileNotFoundError):
+                (folder / "series" / Path(file).name).rename(folder / trial.series[kind])
+    names = {trial_name(*trial.key) for trial in trials}
+    for raw in list(folder.glob("raw/*-round-*")):
+        if raw.name not in names:
+            raw.rename(raw.with_name(f"masked-{uuid.uuid4().hex[:8]}"))
+    if trials:
+        write_trials(folder, trials)
+    write_manifest(folder, manifest.model_copy(update={"fingerprint": fingerprint(secrets)}))
+
+
+def mask_files(paths: Iterable[Path], mask: Callable[[str], str]) -> None:
+    for path in list(paths):
+        if path.is_file() and not path.is_symlink():
+            content = path.read_bytes()
+            if (masked := mask_bytes(content, mask)) != content:
+                write_atomically(path, masked)
+
+
+def mask_bytes(content: bytes, mask: Callable[[str], str]) -> bytes:
+    return mask(content.decode(errors="surrogateescape")).encode(errors="surrogateescape")
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
@@ -98,6 +146,10 @@ def trial_name(benchmark: str, variant: str, round_: int) -> str:
     words = re.sub(r"[^A-Za-z0-9.]+", "-", f"{benchmark} {variant}").strip("-.")[:60]
     digest = hashlib.sha256(repr((benchmark, variant)).encode()).hexdigest()[:8]
     return f"{words}-{digest}-round-{round_}"
+
+
+def series_name(trial: str, kind: str) -> str:
+    return f"series/{trial}.{kind}.csv"
 
 
 class TrialLog:
@@ -122,7 +174,7 @@ class TrialLog:
                 shutil.rmtree(raw)
 
     def write_series(self, name: str, series: Mapping[str, pd.DataFrame]) -> dict[str, str]:
-        files = {kind: f"series/{name}.{kind}.csv" for kind in series}
+        files = {kind: series_name(name, kind) for kind in series}
         for kind, table in series.items():
             (self._folder / "series").mkdir(exist_ok=True)
             write_table(self._folder / files[kind], table)

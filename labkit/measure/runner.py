@@ -14,6 +14,7 @@ from tqdm import tqdm
 
 from labkit.errors import InputError
 from labkit.files import write_atomically
+from labkit.masking.fingerprint import fingerprint
 from labkit.measure.attempt import Step, attempt, machine_to_ourselves, warm_up_for
 from labkit.measure.cluster import Cluster, Order
 from labkit.measure.cluster_worker import Round
@@ -28,10 +29,17 @@ from labkit.measure.identity import (
 from labkit.measure.machine import conditions
 from labkit.measure.plans import Archive, Experiment, MoreRounds, Plan, Search
 from labkit.measure.process import Launcher
-from labkit.measure.records import FAILURES_TO_GIVE_UP, WARM_UP, Manifest, Trial
+from labkit.measure.records import FAILURES_TO_GIVE_UP, WARM_UP, Manifest, Trial, clear_secrets
 from labkit.measure.run import Run, is_unfinished
-from labkit.measure.run_folder import TrialLog, existing_manifest, locked, write_manifest
+from labkit.measure.run_folder import (
+    TrialLog,
+    existing_manifest,
+    locked,
+    mask_clear_secrets,
+    write_manifest,
+)
 from labkit.measure.settings import FolderSettings, Settings
+from labkit.progress import progress
 from labkit.units import counted
 
 _OTHER_SEARCH = "its unfinished search went another way, as that of another labkit version can"
@@ -56,8 +64,11 @@ def carry_out(
     with locked(folder):
         if stored := existing_manifest(folder):
             refuse_differences(folder, setup_differences(stored, manifest.notebook, settings))
+            if clear := clear_secrets(folder):
+                stored = stored.model_copy(update={"fingerprint": fingerprint(clear)})
             watched = None if cluster else files  # each worker checks its own
             refuse_differences(folder, experiment_differences(stored, manifest, watched))
+            mask_clear_secrets(folder)
         if plan.products:
             _write_products(folder, plan.products, None if stored else manifest)
         if isinstance(plan, Archive):
@@ -179,7 +190,7 @@ class _Runner:
         launcher = self._launcher or self._begin()
         # Each start warms up again, since caches may have gone cold in between.
         warm_up = warm_up_for(steps, self._plan.warmups)
-        with self._progress(len(warm_up) + len(steps)) as bar:
+        with self._progress(self._subject(steps[0]), len(warm_up) + len(steps)) as bar:
             self._take(warm_up, launcher, bar)
             if self._manifest.files is None:
                 self._update_manifest(files=self._files.untouched())
@@ -196,7 +207,8 @@ class _Runner:
         rounds = max((step.round for step in steps), default=0)
         for step in steps:
             stage = f"round {step.round}/{rounds}" if step.round else "warm-up"
-            bar.set_description(f"{self._subject(step)} {stage}", refresh=bar.n == 0)
+            is_first = bar.n == 0 and sys.stderr.isatty()
+            bar.set_description_str(f"{self._subject(step)} {stage}", refresh=is_first)
             if self._is_due(step):
                 trial = self._attempt(step, launcher)
                 self._files.require_unchanged(self._manifest.files or {})
@@ -212,8 +224,7 @@ class _Runner:
 
     def _take_on(self, cluster: Cluster, steps: list[Step]) -> None:
         """A round is stored whole or not at all, so that it stays on one worker on resuming too."""
-        with self._progress(len(steps)) as bar:
-            bar.set_description(f"{self._subject(steps[0])} on the cluster")
+        with self._progress(f"{self._subject(steps[0])} on the cluster", len(steps)) as bar:
             for taken in cluster.take(self._orders(steps)):
                 bar.update(sum(trial.round != WARM_UP for trial in self._store(taken)))
 
@@ -239,9 +250,11 @@ class _Runner:
     def _subject(self, step: Step) -> str:
         return step.benchmark.name if self._is_search else self._manifest.notebook
 
-    def _progress(self, total: int) -> "tqdm[NoReturn]":
+    def _progress(self, subject: str, total: int) -> "tqdm[NoReturn]":
         stays = not self._is_search
-        return tqdm(total=total, unit="trial", smoothing=0, mininterval=1, miniters=1, leave=stays)
+        return progress(
+            subject, total, unit="trial", smoothing=0, mininterval=1, miniters=1, leave=stays
+        )
 
     def _count(self, trial: Trial) -> None:
         if trial.status == "ok":

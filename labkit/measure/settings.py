@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from labkit.masking.secrets import Secrets
 from labkit.measure.parameters import Parameters, notebook_only, option
 from labkit.measure.value_types import Maybe, Number, Text, Whole
 
@@ -39,6 +40,12 @@ class FolderSettings(Parameters):
     def identity(self) -> dict[str, Any]:
         """The parameters that say what is measured, as opposed to where it is kept."""
         return self.model_dump(mode="json", exclude={"out", "redraw", "scheduler"})
+
+
+def secrets_of(settings: Parameters) -> Secrets:
+    """With the masks that they have in the run folder."""
+    identity = settings.identity() if isinstance(settings, FolderSettings) else {}
+    return Secrets(identity, settings.model_dump(mode="json", fallback=str))
 
 
 class Settings(FolderSettings):

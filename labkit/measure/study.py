@@ -1,12 +1,16 @@
 """The one path from settings to a result, for a shell, Python, a panel and papermill alike."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, redirect_stderr
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Generic, TypeVar
 
 from labkit.errors import InputError
+from labkit.masking.finding import MASK
+from labkit.masking.streams import MaskedStream
 from labkit.measure.claims import CLAIM_COLUMNS, claim_rows
 from labkit.measure.cluster import Cluster, connected
 from labkit.measure.csv_files import write_rows
@@ -17,13 +21,14 @@ from labkit.measure.identity import (
     refuse_differences,
     setup_differences,
 )
+from labkit.measure.masked_plan import masked_plan
 from labkit.measure.plans import Plan
 from labkit.measure.records import Manifest
 from labkit.measure.results import Result
 from labkit.measure.run import Run
 from labkit.measure.run_folder import CLAIMS, RESULTS, existing_manifest, new_folder
 from labkit.measure.runner import carry_out
-from labkit.measure.settings import ClusterSettings, FolderSettings
+from labkit.measure.settings import ClusterSettings, FolderSettings, secrets_of
 from labkit.toolchains.pins import Pin
 
 S = TypeVar("S", bound=FolderSettings)
@@ -48,14 +53,18 @@ class Study(Generic[S, R]):
         """Measure, or resume measuring, into `settings.out`; or open `settings.redraw`."""
         if settings.redraw:
             return self.open(Path(settings.redraw))
+        if mask := MASK.search(repr(settings.identity())):
+            raise InputError(f"{mask[0]} only stands for a secret. Put the secret in its place.")
         folder = Path(settings.out).expanduser() if settings.out else None
         if folder:
             self.check_folder(folder, settings)
-        with self._planned(settings) as (plan, manifest, cluster):
+        with _discreetly(settings), self._planned(settings) as (plan, manifest, cluster):
             folder = folder or new_folder(self.name, settings.untouchable)
             carry_out(plan, manifest, settings, folder, cluster)
         run = Run(folder, just_measured=True).made_with(settings)
         write_rows(folder / RESULTS, *run.result_rows())
+        if failures := run.tolerated_failures():  # any other ends the command, which shows it
+            print(failures, file=sys.stderr)
         self.write_claims(run)
         return run
 
@@ -93,12 +102,22 @@ class Study(Generic[S, R]):
 
     @contextmanager
     def _planned(self, settings: S) -> Iterator[tuple[Plan, Manifest, Cluster | None]]:
+        make = partial(masked_plan, self.plan)
         if not isinstance(settings, ClusterSettings) or not settings.scheduler:
-            plan = self.plan(settings)
+            plan = make(settings)
             yield plan, new_manifest(self.name, settings, plan), None
             return
-        with connected(settings.scheduler, self.plan, settings) as cluster:
+        with connected(settings.scheduler, make, settings) as cluster:
             plan, machine = cluster.plan()
             manifest = new_manifest(self.name, settings, plan)
             theirs = {"machine": machine, "machines": {}, "workers": cluster.workers}
             yield plan, manifest.model_copy(update=theirs), cluster
+
+
+@contextmanager
+def _discreetly(settings: FolderSettings) -> Iterator[None]:
+    """Mask the secrets in what is said or raised meanwhile."""
+    secrets = secrets_of(settings)
+    masked = MaskedStream(sys.stderr, secrets.mask)
+    with secrets.masking_errors(), redirect_stderr(masked) if secrets else nullcontext():
+        yield

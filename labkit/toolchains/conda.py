@@ -13,6 +13,7 @@ from rattler.package import BuildString
 from tqdm import tqdm
 
 from labkit.errors import MeasurementError
+from labkit.progress import progress
 from labkit.toolchains.pins import Package
 
 CHANNEL = "conda-forge"
@@ -57,7 +58,7 @@ def install_packages(name: str, packages: Sequence[Package], prefix: Path) -> No
     total = sum(package.size for package in packages)
     loop = asyncio.new_event_loop()
     with (
-        tqdm(desc=name, total=total, unit="B", unit_scale=True, unit_divisor=1024) as bar,
+        progress(name, total, unit="B", unit_scale=True, unit_divisor=1024) as bar,
         ThreadPoolExecutor(1) as pool,  # a notebook's own thread already runs an event loop
     ):
         job = loop.create_task(

@@ -8,6 +8,8 @@ SLOW_IMPORT = "rfc3987_syntax"
 CHECKED = "_labkit_checked"
 # Set where the run to redraw was measured a moment ago, and so is no recording.
 JUST_MEASURED = "_labkit_just_measured"
+# Set where the notebook is labkit's own, and is to leave out what failed commands printed.
+WITHHOLDING = "_labkit_withholding"
 
 # The key in a chart's output metadata that holds the links to its files.
 LINKS = "labkit_links"

@@ -7,12 +7,13 @@ caller's own environment.
 from __future__ import annotations
 
 import inspect
+import sys
 from collections.abc import Callable, Mapping
 from functools import cache
 from importlib import import_module
 from typing import Any, TypeVar
 
-from labkit.errors import InputError, explained_os_errors
+from labkit.errors import InputError, MeasurementError, explained_os_errors
 from labkit.lazy import pd
 from labkit.measure.parameters import Parameter, Parameters
 from labkit.measure.results import CommandResult
@@ -37,6 +38,8 @@ def python_call(name: str) -> Callable[..., pd.DataFrame]:
         has_report = given.pop("report", True)
         with explained_os_errors():
             result, run = study.perform(settings_of_call(study.settings, given))
+            if run:
+                _show_failures(run)
             if run and has_report:
                 draw_report(run)
         result.require_success()
@@ -68,6 +71,14 @@ def draw_report(run: Run) -> None:
     from labkit.workbench.commands import draw  # Jupyter takes a second to load
 
     draw(run)
+
+
+def _show_failures(run: Run) -> None:
+    """A command ends with them. A call returns its table all the same."""
+    try:
+        run.require_no_failures()
+    except MeasurementError as failures:
+        print(failures, file=sys.stderr)
 
 
 def _keyword(parameter: Parameter) -> inspect.Parameter:

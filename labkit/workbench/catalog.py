@@ -53,10 +53,13 @@ class Notebook:
 
     @property
     def title(self) -> str:
+        return self.heading or self.name
+
+    @property
+    def heading(self) -> str:
+        """Empty if it has none. Unlike `name`, it imports nothing that the notebook names."""
         first = self.document.cells[0].source if self.document.cells else ""
-        return (
-            str(first.splitlines()[0].removeprefix("# ")) if first.startswith("# ") else self.name
-        )
+        return str(first.splitlines()[0].removeprefix("# ")) if first.startswith("# ") else ""
 
     @cached_property
     def study(self) -> Study[Any, Any] | None:

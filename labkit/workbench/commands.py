@@ -12,9 +12,10 @@ from labkit.measure.parameters import Parameters
 from labkit.measure.records import MANIFEST
 from labkit.measure.run import Run
 from labkit.measure.run_folder import existing_manifest, new_folder, write_manifest
-from labkit.measure.settings import FolderSettings
+from labkit.measure.settings import FolderSettings, secrets_of
 from labkit.measure.study import Study
-from labkit.workbench import JUST_MEASURED
+from labkit.workbench import JUST_MEASURED, WITHHOLDING
+from labkit.workbench.authorship import is_todays
 from labkit.workbench.catalog import Notebook, find_notebook
 from labkit.workbench.execution import execute
 from labkit.workbench.kernel_process import OwnKernel, drawing_kernel
@@ -47,9 +48,9 @@ def run(
             if settings.redraw:
                 return _redraw(found, found.study, settings, given, folder)
             found.study.check_folder(folder, settings)
-            executed = execute(found, _values(settings, found) | {"out": str(folder)})
-            write_report(folder, executed, found.title)
-            return Run(folder, just_measured=True)
+            values = _values(settings, found) | {"out": str(folder)}
+            executed = execute(found, values | _withholding(found))
+            return _reported(folder, executed, found)
 
 
 def draw(finished: Run) -> None:
@@ -57,7 +58,8 @@ def draw(finished: Run) -> None:
     with drawing_kernel() as kernel, bundling():
         notebook = find_notebook(finished.manifest.notebook)
         prepare_pages()  # while the kernel loads its libraries
-        write_report(finished.folder, redrawn(finished, notebook, kernel), notebook.title)
+        values = _redrawing(finished, notebook) | _withholding(notebook)
+        write_report(finished, execute(notebook, values, kernel), notebook)
 
 
 def redrawn(finished: Run, notebook: Notebook, kernel: OwnKernel) -> Any:
@@ -69,6 +71,17 @@ def _redrawing(finished: Run, notebook: Notebook) -> dict[str, Any]:
     recorded = finished.manifest.parameters
     values = {name: recorded[name] for name in notebook.declared if name in recorded}
     return values | {"redraw": str(finished.folder), JUST_MEASURED: finished.origin == "measured"}
+
+
+def _withholding(notebook: Notebook) -> dict[str, Any]:
+    """Another notebook may compute with stderr, so it is taken out of that one's page instead."""
+    return {WITHHOLDING: True} if is_todays(notebook.document, notebook.name) else {}
+
+
+def _reported(folder: Path, executed: Any, notebook: Notebook) -> Run:
+    finished = Run(folder, just_measured=True)
+    write_report(finished, executed, notebook)
+    return finished
 
 
 @contextmanager
@@ -104,7 +117,7 @@ def _redraw(
     recorded = source.manifest.parameters
     conflicts = [
         f"parameter {name} was {recorded[name]!r}, not {value!r}"
-        for name, value in settings.identity().items()
+        for name, value in secrets_of(settings).masked(settings.identity()).items()
         if name in given and name in recorded and recorded[name] != value
     ]
     if conflicts:
@@ -114,9 +127,9 @@ def _redraw(
     if stored is None:
         source.copy_to(folder)
     copied = Run(folder)
-    executed = execute(notebook, _redrawing(copied, notebook))
+    executed = execute(notebook, _redrawing(copied, notebook) | _withholding(notebook))
     study.write_claims(copied)
-    write_report(folder, executed, notebook.title)
+    write_report(copied, executed, notebook)
     return copied
 
 
@@ -137,5 +150,4 @@ def _run_plain(
     if not (folder / MANIFEST).exists():
         inputs = {notebook.path.name: file_sha256(notebook.path)}
         write_manifest(folder, unmeasured_manifest(notebook.name, values, inputs))
-    write_report(folder, executed, notebook.title)
-    return Run(folder, just_measured=True)
+    return _reported(folder, executed, notebook)

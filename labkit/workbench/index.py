@@ -48,7 +48,7 @@ def _section(
     section: dict[str, object] = {
         "title": notebook.title,
         "command": shlex.join(["labkit", "reproduce", notebook.name]),
-        "error": hide_home(str(error or "")),
+        "error": hide_home(str(error or "").partition("\n")[0]),  # the rest is what a tool printed
     }
     if (folder / notebook.name / REPORT).exists():
         try:

@@ -17,11 +17,17 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from labkit.errors import InputError
 from labkit.files import cache_folder, write_atomically
+from labkit.masking.finding import MASK
+from labkit.masking.secrets import Secrets
 from labkit.measure.owner import Owner
 from labkit.measure.run_folder import REPORT
 
 _LOG_END_BYTES = 16_384
+
+# A record's secrets are masked, so only the kernel that started a job has them, by its folder.
+_given: dict[Path, dict[str, Any]] = {}
 
 
 class Job(BaseModel, frozen=True):
@@ -59,6 +65,11 @@ class Job(BaseModel, frozen=True):
 
 
 def launch(notebook: Path, values: Mapping[str, Any], folder: Path, cwd: Path) -> None:
+    if MASK.search(repr(values)):
+        raise InputError(
+            f"Its secrets were not stored. To resume, repeat its command with --out {folder}."
+        )
+    _given[folder] = dict(values)
     argv = [sys.executable, "-P", "-m", "labkit", "run", str(notebook), f"--out={folder}"]
     for name, value in values.items():
         word = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
@@ -96,12 +107,19 @@ def jobs_started_in(cwd: Path) -> list[Job]:
 
 def _load(path: Path) -> Job | None:
     with suppress(OSError, ValidationError):
-        return Job.model_validate_json(path.read_bytes())
+        job = Job.model_validate_json(path.read_bytes())
+        given = _given.get(job.folder, {})
+        return job.model_copy(update={"values": given}) if _masked(given) == job.values else job
     return None
 
 
 def _save(job: Job) -> None:
-    write_atomically(_file(job.folder, ".json"), job.model_dump_json())
+    stored = job.model_copy(update={"values": _masked(job.values)})
+    write_atomically(_file(job.folder, ".json"), stored.model_dump_json())
+
+
+def _masked(values: dict[str, Any]) -> Any:
+    return Secrets(values).masked(values)
 
 
 def _jobs_folder() -> Path:

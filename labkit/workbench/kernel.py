@@ -10,8 +10,10 @@ from labkit.errors import explained_os_errors
 from labkit.measure.run import Run
 from labkit.measure.run_folder import existing_manifest
 from labkit.measure.study import Study
-from labkit.workbench import CHECKED, JUST_MEASURED
+from labkit.workbench import CHECKED, JUST_MEASURED, WITHHOLDING
 from labkit.workbench.catalog import declarations
+from labkit.workbench.current_run import require_sound_parameters, watch
+from labkit.workbench.withholding import withheld
 
 # How papermill begins the cell that it injects.
 _INJECTED = "# Parameters\n"
@@ -20,6 +22,7 @@ _INJECTED = "# Parameters\n"
 def start(study: Study[Any, Any], namespace: Mapping[str, Any]) -> Run:
     """Run `study` with the parameters among a notebook's `globals()`; or redraw an earlier run."""
     draw_offline()
+    require_sound_parameters(namespace)
     names = [name for name in study.settings.model_fields if name in namespace]
     if not namespace.get(CHECKED):
         # Plain papermill assigns a misspelt name with only a warning. Its cell is in the history.
@@ -33,4 +36,10 @@ def start(study: Study[Any, Any], namespace: Mapping[str, Any]) -> Run:
         copy = Path(settings.out).expanduser() if settings.redraw and settings.out else None
         if copy and existing_manifest(copy) == run.manifest:
             study.write_claims(Run(copy))  # a study that only its own notebook defines
-        return Run(run.folder, just_measured=True) if namespace.get(JUST_MEASURED) else run
+        if namespace.get(JUST_MEASURED):
+            run = Run(run.folder, just_measured=True)
+    if namespace.get(WITHHOLDING):
+        run = withheld(run)
+    if not namespace.get(CHECKED):  # labkit's own runner stops at the first failure
+        watch(namespace, run, study.settings.model_fields)
+    return run

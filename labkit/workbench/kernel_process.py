@@ -19,12 +19,12 @@ from labkit.workbench import SLOW_IMPORT
 KERNEL_OPTIONS = (
     f"--IPKernelApp.exec_lines=__import__('sys').modules.setdefault({SLOW_IMPORT!r})",
     "--IPKernelApp.log_level=CRITICAL",  # it logs the interrupt of every shutdown as an error
+    "--HistoryManager.enabled=False",  # or IPython would keep the parameters, secrets and all
     # On a busy machine, a kernel that is shutting down can log that its own sockets are closed.
     "--IPKernelApp.exec_lines=__import__('logging').getLogger('tornado.general').setLevel('FATAL')",
 )
 _DRAWING_OPTIONS = (
     "--IPKernelApp.exec_lines=__import__('labkit.workbench.drawing').workbench.drawing.prepare()",
-    "--HistoryManager.enabled=False",
 )
 _START_S = 120
 

@@ -3,7 +3,6 @@
 import copy
 import json
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import nbformat
@@ -13,10 +12,16 @@ from markupsafe import Markup
 from labkit.charts import VEGA_LITE_MIME
 from labkit.files import without_home, write_atomically
 from labkit.measure.claims import MEANINGS
+from labkit.measure.records import clear_secrets
+from labkit.measure.run import Run
 from labkit.measure.run_folder import NOTEBOOK, REPORT
 from labkit.workbench import LINKS
 from labkit.workbench.arrangement import arranged
+from labkit.workbench.authorship import is_todays, mark
+from labkit.workbench.catalog import Notebook
+from labkit.workbench.notebook_secrets import mask_notebook
 from labkit.workbench.vega_bundle import vega_bundle
+from labkit.workbench.withholding import withhold_from
 
 _PAGES = Environment(loader=PackageLoader("labkit.workbench", "pages"), autoescape=True)
 _WIDGET_MIME = "application/vnd.jupyter.widget-view+json"
@@ -26,12 +31,18 @@ def render_page(template: str, **values: object) -> str:
     return _PAGES.get_template(template).render(meanings=MEANINGS, **values)
 
 
-def write_report(folder: Path, executed: Any, title: str) -> None:
-    """Write `notebook.ipynb` and `report.html`."""
+def write_report(run: Run, executed: Any, notebook: Notebook) -> None:
+    """Write `notebook.ipynb` and `report.html`. The page is meant to be sent on."""
     document = nbformat.from_dict(without_home(without_transients(executed)))  # type: ignore[no-untyped-call]
-    page = report_page(document, title)
-    write_atomically(folder / NOTEBOOK, nbformat.writes(document) + "\n")  # type: ignore[no-untyped-call]
-    write_atomically(folder / REPORT, page)
+    mask_notebook(document, clear_secrets(run.folder))
+    shown = copy.deepcopy(document)
+    if is_todays(notebook.document, notebook.name):  # and so it was given no stderr
+        mark(document)
+    elif run.failed_trials:
+        withhold_from(shown, run)
+    page = report_page(shown, notebook.title)
+    write_atomically(run.folder / NOTEBOOK, nbformat.writes(document) + "\n")  # type: ignore[no-untyped-call]
+    write_atomically(run.folder / REPORT, page)
 
 
 def without_transients(executed: Any) -> Any:

@@ -178,17 +178,3 @@ def test_front_page_answer_tables_and_claims_csv_agree(site, name):
         assert count_verdicts(judged) in part.get_text()
     listed = [each.get_text() for each in section.select(".verdict")]
     assert sorted(listed) == sorted(verdict for _, verdict in judged)
-
-
-@pytest.mark.parametrize(
-    ("name", "link"),
-    [("index.html", "manifest.json"), ("compare/report.html", "SVG"), ("tune/report.html", "CSV")],
-)
-def test_links_download_from_disk(watched, site, name, link):
-    page = watched.open((site / name).as_uri(), home=site.as_uri())
-    anchor = page.get_by_role("link", name=link, exact=True).first
-    with page.expect_download() as started:
-        anchor.click()
-    assert started.value.suggested_filename == anchor.get_attribute("download")
-    linked = (site / name).parent / anchor.get_attribute("href")
-    assert started.value.path().read_bytes() == linked.read_bytes()

@@ -10,8 +10,10 @@ import pytest
 import labkit
 from labkit import InputError, Run
 from labkit.cli import main
+from labkit.workbench.authorship import is_labkits, mark
+from labkit.workbench.catalog import find_notebook
 from labkit.workbench.site.ledger import Ledger
-from labkit.workbench.site.withholding import withhold_from, without_output
+from labkit.workbench.withholding import withhold_from, without_output
 
 SECRET = "hunter2-s3cr3t"
 
@@ -55,6 +57,32 @@ def test_a_site_keeps_the_users_files_and_secrets(leaky, tmp_path, contents, cap
     assert results["value"].tolist() == Run(run).results["value"].tolist()
     names = ["echo ~user1/x", "echo ~user2/x", "echo https://example.org/home/page"]
     assert results["variant"].unique().tolist() == names
+
+
+def test_a_site_keeps_no_second_copy_of_its_files(tmp_path):
+    staged, site = tmp_path / "staged/run", tmp_path / "site"
+    staged.mkdir(parents=True)
+    for name in ("downloads.js", "results.csv"):
+        (staged / name).write_text("as an earlier release wrote it")
+    Ledger(site).write_folder(staged)
+    Ledger(site).write_front_page("")
+    assert [path.name for path in site.glob("run/*")] == ["results.csv"]
+
+
+def test_publishing_runs_no_code_of_an_edited_notebook(leaky, tmp_path, monkeypatch):
+    run, trace = shutil.copytree(leaky, tmp_path / "run"), tmp_path / "it ran"
+    code = f"open({str(trace)!r}, 'w')"
+    (tmp_path / "my_study.py").write_text(code)
+    monkeypatch.syspath_prepend(tmp_path)
+    document = find_notebook("compare").document
+    mark(document)
+    assert is_labkits(document, "a notebook that has changed since")
+    document.cells[0] = nbformat.v4.new_code_cell(code)
+    document.metadata.labkit.study = "my_study:STUDY"
+    nbformat.write(document, run / "notebook.ipynb")
+    labkit.publish(run, out=tmp_path / "site")
+    assert not trace.exists()
+    assert "it ran" in (tmp_path / "site/compare/notebook.ipynb").read_text()
 
 
 @pytest.mark.parametrize("obstacle", ["file", "edit", "linked file", "dead link", "linked folder"])

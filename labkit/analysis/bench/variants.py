@@ -12,6 +12,7 @@ from labkit.errors import InputError
 from labkit.files import hide_home
 from labkit.haskell.build_tools import compiler_asked_for, split_options, tool_for, usable_ghc
 from labkit.haskell.history import resolve_commit, resolve_range
+from labkit.measure.settings import secrets_of
 from labkit.toolchains.ghc import Ghc, check_ghc_choice
 
 WORKING_TREE = "."
@@ -42,6 +43,7 @@ def candidates_of(
         for revision, commit, subject in found:
             is_named = len(asked) > 1 or len(found) > 1 or not setup
             name = hide_home(", ".join([revision, *setup] if is_named else setup))
+            name = secrets_of(settings).mask(name)  # as the run will have it
             seen[name] += 1  # a variant against itself is a fair test of the machine
             names.append(name if seen[name] == 1 else f"{name} (#{seen[name]})")
             candidates.append(

@@ -3,6 +3,7 @@
 import ast
 import os
 import re
+import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from labkit.analysis.command_lines import input_file, start_of
 from labkit.analysis.profile.settings import ProfileSettings
 from labkit.measure.experiment import Bench
 from labkit.measure.process import TrialError
+from labkit.measure.screening import indented
+from labkit.measure.settings import secrets_of
 from labkit.toolchains.ghc import without_ghcrts
 
 # The exit statuses of `timeout`, after its interrupt and after the kill that follows.
@@ -114,4 +117,6 @@ def run_program(
             trouble = "it reads standard input, and got none; give --stdin FILE"
         else:
             trouble = f"it failed ({error})"
+            said = indented(secrets_of(settings).mask_output(error.stderr))
+            print(f"\nThe program failed ({error}).{said}", file=sys.stderr)
         return Ending(elapsed_s, trouble, error.stderr)

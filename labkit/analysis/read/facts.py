@@ -3,12 +3,6 @@
 from labkit.analysis.read.case import Finding
 from labkit.measure.records import Facts
 
-# Those of the first release, whose folders do not say.
-_TEXT_COLUMNS = (
-    *("band", "function", "command", "module", "reason", "file", "component"),
-    *("example", "version", "configuration", "name"),
-)
-
 
 class StoredReading(Facts, frozen=True):
     """A `Reading` whose `tables` are files in the run folder."""
@@ -21,7 +15,7 @@ class StoredReading(Facts, frozen=True):
     command: str
     runtime: str
     notes: tuple[str, ...] = ()
-    text_columns: tuple[str, ...] = _TEXT_COLUMNS
+    text_columns: tuple[str, ...]
 
 
 class StoredLog(Facts, frozen=True):

@@ -14,6 +14,7 @@ from typing import cast
 
 from labkit.analysis.read.case import Finding
 from labkit.analysis.read.findings import diagnose
+from labkit.analysis.read.masking import masked, secrets_in_logs
 from labkit.errors import InputError, explained_os_errors
 from labkit.formats.any_format import TooManyRunsError, format_of, read_any, read_stream
 from labkit.formats.reading import Reading, UnreadableError
@@ -98,11 +99,12 @@ def _labelled(files: Sequence[tuple[str, list[Reading]]]) -> list[Log]:
     names = Counter(Path(file).name for file in {file for file, _ in files})
     runs = Counter(file for file, readings in files for _ in readings)
     seen: Counter[str] = Counter()
+    secrets = secrets_in_logs([reading for _, readings in files for reading in readings])
     logs = []
     for file, readings in files:
         name = Path(file).name if names[Path(file).name] == 1 else file
         name = "standard input" if file == STANDARD_INPUT else name
-        for reading in readings:
+        for reading in (masked(each, secrets) for each in readings):
             seen[file] += 1
             label = f"{name} #{seen[file]}" if runs[file] > 1 else name
             logs.append(Log(file, label, reading, diagnose(reading)))

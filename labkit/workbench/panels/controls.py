@@ -18,7 +18,7 @@ from labkit.workbench.panels.chooser import NotebookChooser
 from labkit.workbench.panels.markup import as_text, report_link, short_path
 from labkit.workbench.panels.pending_list import PendingList
 
-_PROGRESS_LINE = re.compile(r"(?:(?P<stage>.*?): +)?(?P<percent>\d+)%\|.*\|(?P<counts>.*)")
+_PROGRESS_LINE = re.compile(r"(?:(?P<stage>.*?): +)?(?P<percent>\d+)%,(?P<counts> \S+/\S+ \[.*)")
 _LINES_SHOWN_ON_FAILURE = 12
 _POLL_S = 0.5
 

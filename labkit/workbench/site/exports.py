@@ -21,7 +21,6 @@ from labkit.workbench.site import table_files
 _PNG_SCALE = 2
 _LONGEST_NAME = 80
 _LABELS = {"svg": "SVG", "png": "PNG", "csv": "CSV", "md": "Markdown"}
-_EARLIER_FONT = "system-ui, sans-serif"
 
 
 def export(document: Any, folder: Path) -> None:
@@ -50,9 +49,7 @@ def export_file(path: str) -> None:
 
 
 def _chart_files(spec: dict[str, Any]) -> dict[str, bytes]:
-    config = spec.get("config", {})
-    if config.get("font", _EARLIER_FONT) == _EARLIER_FONT:
-        spec = spec | {"config": config | {"font": FONT}}
+    spec = spec | {"config": {"font": FONT} | spec.get("config", {})}
     try:
         # No address is allowed, so a chart in someone's notebook cannot fetch anything.
         svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
@@ -112,5 +109,5 @@ def _write(folder: Path, title: str, files: dict[str, bytes]) -> str:
         name = f"{free}.{suffix}"
         (folder / name).write_bytes(content)
         path = f"{folder.name}/{name}"
-        links.append(f'<a href="{path}" data-file="{path}" download="{name}">{_LABELS[suffix]}</a>')
+        links.append(f'<a href="{path}" download="{name}">{_LABELS[suffix]}</a>')
     return f'<p class="note exports">{" ".join(links)}</p>'

@@ -14,16 +14,17 @@ from labkit.analysis.compare.exhibits import true_comparisons
 from labkit.charts.text import Group, Table
 from labkit.errors import InputError
 from labkit.measure.claims import claims_table, count_verdicts
+from labkit.measure.records import MANIFEST, TRIALS, clear_secrets
 from labkit.measure.run import Run
-from labkit.measure.run_folder import NOTEBOOK
+from labkit.measure.run_folder import CLAIMS, NOTEBOOK, RESULTS
 from labkit.measure.study import Study
 from labkit.units import MISSING, counted, format_number, format_ratio
 from labkit.workbench.catalog import Notebook, bundled_notebooks
 from labkit.workbench.footnote import counts
 from labkit.workbench.overview import folded_verdicts, overview
-from labkit.workbench.site.downloads import DATA_FILES
 from labkit.workbench.verdict_tables import main_claims
 
+_DOWNLOADS = (RESULTS, CLAIMS, TRIALS, MANIFEST, NOTEBOOK)
 _MOST_ROWS_UNFOLDED = 12
 _WITHIN_RUNS = (
     "Each ratio is within its own run, whose report says what it measures. Times from different "
@@ -71,7 +72,7 @@ def _section(title: str, notebook: Notebook | None, runs: Sequence[Run]) -> dict
                 "folder": run.folder.name,
                 "label": (f"Run {number}: " if len(runs) > 1 else "") + _label(run),
                 "counts": _counts(study, run, is_summarised=is_summarised),
-                "downloads": [name for name in DATA_FILES if (run.folder / name).exists()],
+                "downloads": [name for name in _DOWNLOADS if (run.folder / name).exists()],
                 "command": _command(notebook, run),
             }
             for number, run in enumerate(runs, start=1)
@@ -98,6 +99,10 @@ def _stored_counts(run: Run) -> str:
 
 def is_judged_otherwise(study: Study[Any, Any], run: Run) -> bool:
     """Whether `claims.csv` is by other rules than this labkit's."""
+    with suppress(InputError):
+        stored = run.stored_claims()
+        if len(stored) and "source" not in stored:
+            return True
     return _stored_counts(run) not in ("", counts(study.result(run)))
 
 
@@ -171,6 +176,7 @@ def _command(notebook: Notebook | None, run: Run) -> str:
 def _passed(run: Run) -> list[str]:
     metadata = json.loads((run.folder / NOTEBOOK).read_bytes())["metadata"]
     passed = metadata.get("papermill", {}).get("parameters", {})
+    passed = clear_secrets(run.folder).plus(passed).masked(passed)  # if published long ago
     return _words({k: v for k, v in passed.items() if k not in ("out", "redraw") and k[0] != "_"})
 
 

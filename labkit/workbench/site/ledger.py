@@ -66,7 +66,9 @@ class Ledger:
                 raise InputError(f"{self._site / name} is a link, which publishing never follows.")
 
     def write_front_page(self, page: str) -> None:
-        self._write({INDEX: page.encode()}, stale=[])
+        # Any such file is a second copy of a run's files, which would outlive their censoring.
+        copies = [name for name in self._hashes if name.endswith("/downloads.js")]
+        self._write({INDEX: page.encode()}, stale=copies)
 
     def write_folder(self, source: Path) -> None:
         """Make the site's folder of that name hold what `source` does, beside the user's files."""

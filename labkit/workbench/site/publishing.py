@@ -23,7 +23,6 @@ from labkit.workbench.catalog import Notebook, bundled_notebooks
 from labkit.workbench.footnote import counts
 from labkit.workbench.index import INDEX
 from labkit.workbench.report import render_page, report_page
-from labkit.workbench.site.downloads import pack
 from labkit.workbench.site.front_page import is_judged_otherwise, sections
 from labkit.workbench.site.kernel_pool import in_kernels
 from labkit.workbench.site.ledger import Ledger, folder_names
@@ -164,10 +163,9 @@ class _Site:
             if not shown.was_redrawn and is_judged_otherwise(study, run):
                 notice = f"{_EARLIER_VERDICTS} {counts(study.result(run))}"
             study.write_claims(run)
-        title = Notebook(staged / NOTEBOOK).title
+        title = Notebook(staged / NOTEBOOK).heading or run.manifest.notebook
         page = report_page(shown.document, title, home=f"../{INDEX}", notice=notice)
         (staged / REPORT).write_text(page, "utf-8")
-        pack(staged)
         self._ledger.write_folder(staged)
         self._shown[staged.name] = run
         print(f"Published {self.root / staged.name}", file=sys.stderr)
@@ -175,7 +173,8 @@ class _Site:
     def _presentable(self, folder: Path) -> Run:
         """The run, once it is known that it will not fail the front page."""
         run = Run(folder)
-        title = {run.manifest.notebook: Notebook(folder / NOTEBOOK).title}
+        name = run.manifest.notebook
+        title = {name: Notebook(folder / NOTEBOOK).heading or name}
         sections([run], title)
         self._titles |= title
         return run

@@ -1,6 +1,5 @@
 """Make a run's folder as a site will have it, away from the site: data, notebook and exports."""
 
-import hashlib
 import json
 import os
 import sys
@@ -12,24 +11,26 @@ import nbformat
 from labkit.errors import InputError
 from labkit.files import Anonymiser, without_home
 from labkit.measure.csv_files import write_rows
-from labkit.measure.records import MANIFEST, TRIALS, Manifest, Trial
+from labkit.measure.records import MANIFEST, TRIALS, Manifest, Trial, clear_secrets
 from labkit.measure.run import Run, is_unfinished
 from labkit.measure.run_folder import (
     CLAIMS,
     NOTEBOOK,
     RESULTS,
+    series_name,
     trial_name,
     write_manifest,
     write_trials,
 )
-from labkit.measure.upgrade import UNMARKED_NOTEBOOKS
 from labkit.workbench.all_runs import recorded_folders
-from labkit.workbench.catalog import Notebook, tagged
+from labkit.workbench.authorship import is_labkits, mark
+from labkit.workbench.catalog import Notebook
 from labkit.workbench.commands import redrawn
 from labkit.workbench.kernel_process import OwnKernel
+from labkit.workbench.notebook_secrets import mask_notebook
 from labkit.workbench.report import without_transients
 from labkit.workbench.site.ledger import is_plain_file, series_named
-from labkit.workbench.site.withholding import withhold_from, without_output
+from labkit.workbench.withholding import withhold_from, without_output
 
 _LINKED_NOTEBOOK = "linked.json"
 
@@ -68,11 +69,13 @@ def stage(
     is_own = _has_own_notebook(source, ours)
     if is_own:  # shown as it is, since running it could do anything
         document = without_transients(Notebook(source.folder / NOTEBOOK).stored())
+        mask_notebook(document, clear_secrets(source.folder))
         if not with_stderr:
             withhold_from(document, source)
         document = without_home(document, hide)
     else:
         executed = redrawn(Run(folder), ours[source.manifest.notebook], kernel)
+        mark(executed)
         document = without_home(
             without_transients(executed), lambda text: hide(text.replace(str(folder), folder.name))
         )
@@ -83,22 +86,23 @@ def stage(
 
 def _copy_data(source: Run, folder: Path, hide: Anonymiser, *, with_stderr: bool) -> None:
     manifest = without_home(source.manifest.model_dump(mode="json"), hide)
-    write_manifest(folder, Manifest.model_validate(manifest))
+    write_manifest(folder, Manifest.model_validate(manifest | {"fingerprint": None}))
     stored = [trial for plan in source.plans for trial in source.trials(plan)]
     trials, renamed = [], {}
     for trial in stored if with_stderr else without_output(source):
         fields = without_home(trial.model_dump(), hide)
         name = trial_name(fields["benchmark"], fields["variant"], trial.round)
         for kind, file in trial.series.items():  # whose names spell out the trial's
-            renamed[file] = fields["series"][kind] = file.replace(trial_name(*trial.key), name)
+            renamed[file] = fields["series"][kind] = series_name(name, kind)
         trials.append(Trial.model_validate(fields))
     if trials:
         write_trials(folder, sorted(trials, key=lambda trial: trial.ended))
+    secrets = clear_secrets(source.folder)
     for name in [CLAIMS, *series_named(source.folder)]:
         if is_plain_file(source.folder, name):
             target = folder / renamed.get(name, name)
             target.parent.mkdir(exist_ok=True)
-            target.write_bytes(_hidden_csv(source.folder / name, hide).encode())
+            target.write_bytes(secrets.mask(_hidden_csv(source.folder / name, hide)).encode())
     write_rows(folder / RESULTS, *Run(folder).result_rows())
 
 
@@ -114,15 +118,8 @@ def _has_own_notebook(run: Run, ours: dict[str, Notebook]) -> bool:
     """Whether the run was made by any notebook but one of labkit's, unedited."""
     if not is_plain_file(run.folder, NOTEBOOK) or run.folder.resolve() in recorded_folders():
         return False
-    bundled = ours.get(run.manifest.notebook)
-    digest = sources_digest(Notebook(run.folder / NOTEBOOK))
-    earlier = UNMARKED_NOTEBOOKS.get(run.manifest.notebook, ())
-    return not bundled or digest not in {sources_digest(bundled), *earlier}
-
-
-def sources_digest(notebook: Notebook) -> str:
-    sources = [cell.source for cell in notebook.document.cells if not tagged(cell, "lab-only")]
-    return hashlib.sha256(json.dumps(sources).encode()).hexdigest()[:16]
+    name = run.manifest.notebook
+    return name not in ours or not is_labkits(Notebook(run.folder / NOTEBOOK).document, name)
 
 
 def _with_exports(document: Any, folder: Path, kernel: OwnKernel) -> Any:

@@ -1,4 +1,4 @@
-"""Keep what failed commands printed out of a site, since it may hold secrets."""
+"""Keep what failed commands printed out of a report and a site, since it may hold secrets."""
 
 import json
 import re
@@ -11,12 +11,16 @@ from bs4 import BeautifulSoup
 from labkit.measure.records import Trial
 from labkit.measure.run import Run
 
-WITHHELD = "[not published]"
+WITHHELD = "[withheld]"
 
 _DIGEST = re.compile(r"\d+ bytes, sha256 [0-9a-f]+")
 # pandas cuts a long cell, so a line is recognised by its beginning too.
 _RECOGNISED_BY = 30
 _SHORTEST_RECOGNISED = 4
+
+
+def withheld(run: Run) -> Run:
+    return run.with_trials(without_output(run)) if run.failed_trials else run
 
 
 def without_output(run: Run) -> list[Trial]:
@@ -56,7 +60,7 @@ def withhold_from(document: Any, run: Run) -> None:
     lines = {_squeezed(line) for text in _printed(run) for line in text.splitlines()}
     parts = {part for line in lines for part in (line, line[:_RECOGNISED_BY])}
     secrets = [part for part in parts if len(part) >= _SHORTEST_RECOGNISED and part not in public]
-    note = "An output is not published, since it shows what a failed command printed."
+    note = "An output is withheld, since it shows what a failed command printed."
     for cell in document.cells:
         for place, output in enumerate(cell.get("outputs", [])):
             data = dict(output.get("data", {}))
