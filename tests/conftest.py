@@ -21,12 +21,14 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def cli():
-    """Run the real command, and check that it never shows a traceback."""
+    """Run the real command, and check that it never shows a traceback or prints NaN as JSON."""
 
     def run(*arguments, **options):
         argv = [sys.executable, "-m", "labkit", *map(str, arguments)]
         result = subprocess.run(argv, capture_output=True, text=True, **options)
         assert "Traceback" not in result.stderr, result.stderr
+        if "--json" in argv and result.stdout:
+            json.loads(result.stdout, parse_constant=pytest.fail)
         return result
 
     return run

@@ -56,6 +56,12 @@ def csv_rows(text: Text, layout: Layout) -> Iterator[Rows]:
                 ) from None
             except (ValueError, csv.Error):
                 rows.damage = f"is cut or damaged at line {number}: not one number to each heading"
+                is_cut = number == text.unended_line
+                if not len(rows.names) and not is_cut and header.separator in line:
+                    raise UnreadableError(
+                        f"has no row that can be read: line {number} lacks one number under each "
+                        "heading. Correct that line, or delete it."
+                    ) from None
     if rows:
         if not len(rows.names) and not rows.damage:
             rows.damage = f"has no row after the heading at line {rows.line}"

@@ -19,7 +19,7 @@ _CSV_COLUMNS = {
     "meanub": ("high_s", 1),
     "stddev": ("deviation_s", 1),
 }
-_CSV = Layout(_CSV_COLUMNS, needed=4, has_whole_numbers=False)
+_CSV = Layout(_CSV_COLUMNS, needed=3, has_whole_numbers=False)
 PRINTED_MARK = "std dev"
 _JSON_MARK, _JSON_START = '"reportAnalysis"', re.compile(r'\[\s*+"criterion"')
 _START = re.compile(r"benchmark(?:ing|ed) (.+?)(?: \.\.\. took .*)?")

@@ -83,6 +83,8 @@ def _read_tree(cursor: Cursor, stacks: Stacks) -> None:
                 break
             value = cursor.value()
             if key in columns:
+                if not 0 <= value < 2**64:
+                    raise ValueError("not a count")
                 columns[key][row] = value
         else:
             open_stacks.pop()

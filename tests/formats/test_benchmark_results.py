@@ -212,3 +212,9 @@ def test_the_output_of_ordinary_tests_is_no_benchmark():
 )
 def test_a_name_is_not_taken_for_a_quotation(text, name):
     assert [row["name"] for row in rows_of(text)] == [name]
+
+
+@pytest.mark.parametrize("row", ["a,41,250,300,2,000", "a,n/a,1", ",ps,ps"])
+def test_a_table_of_which_no_row_can_be_read_is_refused(row):
+    with pytest.raises(UnreadableError, match="line 2 lacks one number under each heading"):
+        read_any(f"Name,Mean (ps),2*Stdev (ps)\n{row}\nb,1,1\n".encode())

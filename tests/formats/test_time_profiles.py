@@ -178,3 +178,11 @@ def test_rows_with_no_name_get_their_depth_from_their_costs(tree):
     ]
     (reading,) = read_any("\n".join([*header, *lines, ""]).encode())
     assert tuple(reading.tables.numbers("stacks", "depth")) == depths
+
+
+@pytest.mark.parametrize("ticks", ["NaN", "1e999", "-1"])
+def test_what_is_no_count_is_damage_and_is_not_exported(ticks):
+    text = (Path(__file__).parent / "samples/json.prof").read_text()
+    (reading,) = read_any(text.replace('"ticks": 20', f'"ticks": {ticks}').encode())
+    assert reading.damage.startswith("is cut or damaged at line")
+    assert json.loads(exports(reading)["speedscope.json"])["profiles"][0]["weights"] == [10]

@@ -37,10 +37,10 @@ BATCHES = {
             LOGS / "built-four-times.log",
             *(SAMPLES / name for name in ("passes.dump-timings", "hls.csv", "hyperfine.json")),
             *(SAMPLES / name for name in ("cachegrind.out", "callgrind.out", "dhat.json")),
-            SAMPLES / "same-names-old.csv",
-            SAMPLES / "same-names-new.csv",
+            bundled("data") / "examples/old.csv",
+            bundled("data") / "examples/new.csv",
         ],
-        ["same-names-new.csv is worse in 1 and better in 0 of 3 benchmarks."],
+        ["new.csv is worse in 1 and better in 0 of 3 benchmarks."],
     ),
     "nanoseconds": (
         [SAMPLES / f"{name}.csv" for name in ("nanoseconds-old", "nanoseconds-new")]
