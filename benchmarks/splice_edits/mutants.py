@@ -41,7 +41,7 @@ MUTANTS = [
     _rule("untrue files go", "value", "Producer", "(removeUntrue table)", "(const (pure ()))"),
     _rule(
         "optimised code counts",
-        "untyped/evaluated/inlining",
+        "optimised-code",
         "Producer",
         "(Map.unionWith (<>) written optimised)",
         "written",
@@ -75,7 +75,6 @@ MUTANTS = [
     ),
     _rule("names in a result", "typed/quoted/value", "Used", "exact ++ lookedUp", "lookedUp"),
     _rule("names that a result looks up", "typed/spelled/value", "Used", " ++ lookedUp"),
-    _rule("what optimised code calls", "specialisation", "Consumer", "(called ++ files)", "files"),
     Mutant(
         "other packages are checked",
         "value",

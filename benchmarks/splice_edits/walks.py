@@ -1,6 +1,6 @@
 """Sequences of edits. After each, the build with the plugin must equal a clean one without it.
 
-The one excuse is that stock GHC, given the same edits, is stale in the same way.
+Only a "paired" case has an excuse: that stock GHC, given the same edits, is stale in the same way.
 """
 
 import random
@@ -139,7 +139,8 @@ def walk(
             continue
         clean = clean_build(project.ghc, case, step.state, step.way)
         if wrong := project.as_heard(outcome).differences(project.as_heard(clean)):
-            if not wrong <= stock_build(project.ghc, case, taken).differences(clean):
+            stock = stock_build(project.ghc, case, taken) if "paired" in case.traits else clean
+            if not wrong <= stock.differences(clean):
                 raise StaleBuildError(f"{case.name}: got {outcome}, not {clean}, after {taken}")
             counts["edits after which stock GHC is as stale"] += 1
         if outcomes:

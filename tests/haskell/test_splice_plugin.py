@@ -25,7 +25,7 @@ def project(ghc, tmp_path):
     "name",
     [
         "value",
-        "specialisation",
+        "optimised-code",
         "reify-by-spelling",
         "lookup-name",
         "reify-instances",
@@ -42,7 +42,6 @@ def test_every_edit_gives_what_a_clean_build_does(ghc, project, name):
         "typed/quoted/constructor-order",
         "nested/spelled/constraint",
         "typed/unexported/fields",
-        "pattern/evaluated/inlining",
     ],
 )
 def test_what_a_splice_only_names_is_tracked_too(ghc, project, name):
@@ -54,8 +53,9 @@ def test_what_a_splice_only_names_is_tracked_too(ghc, project, name):
 @pytest.mark.parametrize(
     ("name", "reason"),
     [
+        ("foreign-import", "Low.wave calls foreign code"),
         ("hs-boot", "against an hs-boot file"),
-        ("local-state", "Low.contents uses unsafeLocalState, which can do IO"),
+        ("local-state", "which can do IO"),
         ("second-file", "a splice calls runIO"),
         ("other-library", "the package time was built without the plugin"),
     ],

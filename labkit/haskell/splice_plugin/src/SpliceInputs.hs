@@ -46,5 +46,5 @@ hooked explains hooks = hooks {runPhaseHook = Just (PhaseHook phase)}
     phase (T_HscPostTc env summary checked messages _) = do
       -- With no old hash, the interface is written even if only its table differs.
       action <- inner (T_HscPostTc env summary checked messages Nothing)
-      recordInputs env summary =<< withTable env summary checked action
+      recordInputs summary =<< withTable env summary checked action
     phase other = inner other

@@ -138,11 +138,9 @@ packagesBelow units packages = filterUDFM ((`Set.member` needed) . loaded_pkg_ui
     below = [loaded_pkg_trans_deps each | each <- eltsUDFM packages, loaded_pkg_uid each `Set.member` named]
     needed = named <> Set.fromList (concatMap uniqDSetToList below)
 
-recordInputs :: HscEnv -> ModSummary -> HscBackendAction -> IO HscBackendAction
-recordInputs env summary action = do
-  found <- collect inputs (ms_mod summary)
-  case (action, found) of
-    (HscRecomp {hscs_partial_iface = iface, hscs_guts = code}, Just files) -> do
-      called <- usagesOfCode env (ms_mod summary) (cg_binds code)
-      pure action {hscs_partial_iface = addUsages (called ++ files) iface}
-    _ -> pure action
+recordInputs :: ModSummary -> HscBackendAction -> IO HscBackendAction
+recordInputs summary action = do
+  usages <- collect inputs (ms_mod summary)
+  pure $ case (action, usages) of
+    (HscRecomp {hscs_partial_iface = iface}, Just found) -> action {hscs_partial_iface = addUsages found iface}
+    _ -> action

@@ -149,7 +149,7 @@ examine writer name = do
 
 global :: Writer -> Var -> IO ()
 global writer name
-  | Just call <- isFCallId_maybe name = tag writer 'f' >> write writer call
+  | Just call <- isFCallId_maybe name = tag writer 'f' >> write writer (showSDocUnsafe (ppr call))
   | not (isExternalName (idName name)) = giveUp writer "has a variable that is bound nowhere"
   | Just made <- isDataConId_maybe name = constructor writer made
   | Just owner <- isClassOpId_maybe name = do

@@ -1,20 +1,16 @@
 -- | The imported declarations that a module with splices relies on, and that GHC does not record:
 -- it counts on the object files instead.
-module SpliceInputs.Used (declarationsReified, declarationsWritten, usagesOfCode) where
+module SpliceInputs.Used (declarationsReified, declarationsWritten) where
 
 import Data.IORef (readIORef)
-import Data.List (sortOn)
-import qualified Data.Map.Strict as Map
-import Data.Maybe (catMaybes, isJust, mapMaybe)
+import Data.Maybe (catMaybes, isJust)
 import qualified Data.Set as Set
 import GHC.Plugins
 import GHC.Tc.Types (TcGblEnv (..))
 import GHC.Unit.External (ExternalPackageState (..))
-import GHC.Unit.Module.Deps (Usage (..))
 import qualified Language.Haskell.TH.Syntax as TH
 
 import SpliceInputs.Compat (nameInScope)
-import SpliceInputs.Table (isBuiltIn, isHome, placeOf)
 
 -- | Also the names that are of nothing yet, and so cannot be watched.
 declarationsReified :: HscEnv -> TcGblEnv -> [TH.Name] -> IO ([Name], [TH.Name])
@@ -35,32 +31,10 @@ declarationsWritten env checked written = do
   lookedUp <- map nameInScope <$> readIORef (tcg_used_gres checked)
   pure [name | name <- exact ++ lookedUp, isImported checked name, exists name]
 
--- | For what the optimised code calls. That can be a specialisation from a module far below, which
--- no source names.
-usagesOfCode :: HscEnv -> Module -> CoreProgram -> IO [Usage]
-usagesOfCode env own code = do
-  interfaceOf <- interfaces env
-  let called = nonDetEltsUniqSet (exprsSomeFreeVars isGlobalId (concatMap rhssOfBind code))
-      names = filter isExternalName (map idName called)
-      byModule = Map.fromListWith (++) [(nameModule name, [nameOccName name]) | name <- names]
-      imported = [each | each@(home, _) <- Map.toList byModule, home /= own, not (isBuiltIn home)]
-  pure [usage iface spellings | (home, spellings) <- sortOn (placeOf . fst) imported, Just iface <- [interfaceOf home]]
-  where
-    usage iface spellings
-      | isHome env home = UsageHomeModule (moduleName home) (moduleUnitId home) hash entities Nothing False
-      | otherwise = UsagePackageModule home hash False
-      where
-        home = mi_module iface
-        hash = mi_mod_hash (mi_final_exts iface)
-        entities = Map.toList (Map.fromList (mapMaybe (mi_hash_fn (mi_final_exts iface)) spellings))
-
-interfaces :: HscEnv -> IO (Module -> Maybe ModIface)
-interfaces env = lookupIfaceByModule (hsc_HUG env) . eps_PIT <$> hscEPS env
-
 existence :: HscEnv -> IO (Name -> Bool)
 existence env = do
-  interfaceOf <- interfaces env
-  pure $ \name -> case interfaceOf (nameModule name) of
+  packages <- eps_PIT <$> hscEPS env
+  pure $ \name -> case lookupIfaceByModule (hsc_HUG env) packages (nameModule name) of
     Just iface -> isJust (mi_hash_fn (mi_final_exts iface) (nameOccName name))
     Nothing -> False
 
