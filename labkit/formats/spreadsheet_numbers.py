@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 _SPACES = " '\N{RIGHT SINGLE QUOTATION MARK}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
 _EITHER_WAY = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
+_DIGITS, _WITH_POINTS = re.compile(r"\d++"), re.compile(r"[-+.eE\d]++")
 _OTHER = {".": ",", ",": "."}
 # By decimal mark. In India, all groups but the last have two digits.
 _NUMBER = {
@@ -27,6 +28,9 @@ def numbers_of(cells: Sequence[str], usual_point: str, *, are_whole: bool) -> li
     `usual_point` is the mark that goes with the file's separator. If the tool writes only numbers
     that `are_whole`, a mark before three last digits separates thousands.
     """
+    plain = _DIGITS if are_whole or usual_point != "." else _WITH_POINTS
+    if plain.fullmatch("".join(cells)):  # as the tools write them, and several times as fast
+        return list(map(float, cells))
     points = [point for point, form in _NUMBER.items() if all(map(form.fullmatch, cells))]
     if not points:
         raise ValueError("not numbers")
