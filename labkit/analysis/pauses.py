@@ -16,6 +16,9 @@ from labkit.lazy import np
 
 LONGEST_PAUSE = "longest pause"
 P99_PAUSE = "p99 pause"
+MINORS, MAJORS = "minor collections", "major collections"
+# The longest time without a collection that a major one ended. Idle GC needs such a lull.
+LULL = "lull before a major collection"
 WHAT_PAUSES_ARE = (
     "Pauses are the collector's during the load, as the runtime logs them, and not the latency "
     "of requests."
@@ -44,7 +47,7 @@ def pauses_during(log: Path, period: tuple[float, float]) -> dict[str, float]:
         return {}
     started_s = clock.field(4, 8)[0] + clock.field(12, 4)[0] / 1e9 - clock.times_s[0]
     tables = read_eventlog(data).tables
-    figures, pauses_s = {}, [np.zeros(0)]
+    figures, pauses_s = dict.fromkeys((MINORS, MAJORS, LULL), 0.0), [np.zeros(0)]
     for name, column in (("collections", "gc_elapsed_s"), ("syncs", "pause_s")):
         if name not in tables:
             continue
@@ -57,6 +60,8 @@ def pauses_during(log: Path, period: tuple[float, float]) -> dict[str, float]:
             for kind, rows in (("minor", is_during & ~is_old), ("major", is_during & is_old)):
                 figures[f"{kind} collections"] = float(rows.sum())
                 figures[f"{kind} GC elapsed"] = float(lengths_s[rows].sum())
+            lulls_s = ends_s - lengths_s - np.concatenate([[started_s], ends_s[:-1]])
+            figures[LULL] = float(lulls_s[is_during & is_old].max(initial=0))
     every = np.concatenate(pauses_s)
     figures[LONGEST_PAUSE] = float(every.max(initial=0))
     # A pause that really happened, so with under 100 of them it is the longest.

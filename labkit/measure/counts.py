@@ -9,6 +9,8 @@ from labkit.measure.stats import FEWEST_ROUNDS, Comparison
 # Odd, so that successive rounds also start the stack at different alignments.
 _PADDING_STEP_BYTES = 331
 _PADDINGS = 10
+# A larger change is not "unchanged", however wide the spread that hides it.
+_MOST_UNCHANGED = 1.05
 
 
 def padding(round_: int) -> dict[str, str]:
@@ -21,6 +23,12 @@ def spread(values: Collection[float]) -> float:
     if min(values) == max(values):
         return 1.0
     return max(values) / min(values) if min(values) > 0 else math.inf
+
+
+def is_unchanged(found: Comparison) -> bool:
+    """Whether a count is the same within its spread."""
+    is_close = 1 / _MOST_UNCHANGED <= found.ratio <= _MOST_UNCHANGED
+    return is_close and found.has_interval and found.low <= 1 <= found.high and not found.caveat
 
 
 def count_ratio(values: Collection[float], baseline: Collection[float]) -> Comparison:

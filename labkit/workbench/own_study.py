@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from labkit.analysis.compare.experiment import BENCHMARK, commands_experiment
+from labkit.analysis.compare.experiment import commands_experiment
+from labkit.analysis.compare.records import BENCHMARK
 from labkit.analysis.compare.result import CompareResult, conclude
 from labkit.errors import InputError
 from labkit.measure.claims import ratio_claim

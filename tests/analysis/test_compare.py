@@ -9,6 +9,7 @@ import pytest
 
 import labkit
 from labkit import InputError, MeasurementError, Run
+from labkit.analysis.compare.result import conclude
 from labkit.measure.records import read_trials
 
 
@@ -49,6 +50,18 @@ def test_output_is_checked_only_on_request():
     table = compare("echo a", "echo b", "printf 'a\\n'", same_output=True)
     assert table["failed"].tolist() == [False, True, False]
     assert table["ratio"].isna().tolist() == [True, True, False]
+
+
+@pytest.mark.parametrize("lapse", ["exit 1", "sleep 600"])
+def test_a_command_that_fails_in_one_round_is_never_faster(tmp_path, lapse):
+    body = f"echo >> {tmp_path}/calls; [ $(wc -l < {tmp_path}/calls) != 3 ] || {lapse}"
+    commands = ["sleep 0.1", script(tmp_path / "flaky", body)]
+    with pytest.raises(MeasurementError, match=r"Cannot hold .* (failed|timed out) in 1 trial"):
+        compare(*commands, rounds=5, time_limit_s=2, fail_over=["time=5"], out=tmp_path / "run")
+    result = conclude(Run(tmp_path / "run"))
+    assert result.as_json()[1]["ratio"] < 1
+    assert result.as_json()[1]["verdict"] == "cannot tell"
+    assert result.answer[0].endswith("in 1 trial.")
 
 
 def test_a_command_can_be_compared_with_itself():

@@ -10,7 +10,7 @@ from scipy.special import stdtrit
 from labkit.measure.experiment import Benchmark, Variant
 from labkit.measure.plans import Experiment
 from labkit.measure.runner import schedule
-from labkit.measure.stats import paired_ratio, t_quantile
+from labkit.measure.stats import Comparison, allowing_for_failures, paired_ratio, t_quantile
 
 times = st.floats(1e-6, 1e6)
 pairs = st.lists(st.tuples(times, times), min_size=2, max_size=30)
@@ -99,3 +99,12 @@ def test_five_percent_is_found_under_two_percent_noise_in_ten_rounds():
 @pytest.mark.parametrize("freedom", [*range(1, 40), 99, 1000, 99_999])
 def test_the_t_quantile_is_scipys(freedom):
     assert t_quantile(freedom) == pytest.approx(stdtrit(freedom, 0.975), rel=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("ratio", "variant", "baseline", "direction"),
+    [(0.5, "failed", "", 0), (2, "failed", "", 1), (2, "", "failed", 0), (0.5, "", "failed", -1)],
+)
+def test_a_side_that_failed_can_only_be_the_worse(ratio, variant, baseline, direction):
+    found = Comparison(ratio, 0.9 * ratio, 1.1 * ratio, rounds=9)
+    assert allowing_for_failures(found, variant, baseline).direction == direction

@@ -4,6 +4,7 @@ import math
 
 import pandas as pd
 
+from labkit.analysis.bench.findings import DIFFERENT_OUTPUT, Outcome
 from labkit.analysis.bench.history_chart import history_chart
 from labkit.analysis.bench.result import COLUMNS, conclude
 from labkit.charts.ratios import ratio_chart
@@ -22,7 +23,7 @@ def charts(run: Run) -> list[Chart]:
     drawn = [history_chart(result, history, run.origin) for history in result.histories]
     in_ranges = {name for history in result.histories for name in history.names}
     rows = [
-        (str(figure), outcome.name, change.ratio, change.low, change.high, _caveat(change))
+        (str(figure), outcome.name, change.ratio, change.low, change.high, _caveat(outcome, change))
         for figure in result.figures[:_MOST_DRAWN]
         for outcome in result.outcomes
         if outcome.name not in in_ranges
@@ -45,8 +46,10 @@ def charts(run: Run) -> list[Chart]:
     return drawn
 
 
-def _caveat(change: Comparison) -> str:
-    return "" if change.has_interval else change.caveat or "measured once, so with no interval"
+def _caveat(outcome: Outcome, change: Comparison) -> str:
+    if outcome.has_other_output:
+        return DIFFERENT_OUTPUT
+    return change.caveat or ("" if change.has_interval else "measured once, so with no interval")
 
 
 def figures(run: Run) -> Table:

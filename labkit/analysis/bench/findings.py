@@ -7,20 +7,20 @@ from itertools import pairwise
 
 from labkit.analysis.bench.figures import COUNTS, Figure, Figures
 from labkit.analysis.bench.records import BUILD, BenchFacts, Candidate, History, stage_of
+from labkit.measure.counts import is_unchanged
 from labkit.measure.run import Run
 from labkit.measure.stats import Comparison
+
+DIFFERENT_OUTPUT = "different output"
 
 
 @dataclass(frozen=True)
 class Measured:
-    """The baseline has no `change`."""
+    """The baseline has no `change` and no `verdict`."""
 
     value: float
-    change: Comparison | None
-
-    @property
-    def verdict(self) -> str:
-        return self.change.in_words("better", "cannot tell", "worse") if self.change else ""
+    change: Comparison | None = None
+    verdict: str = ""
 
     def record(self) -> dict[str, float | str | None]:
         record: dict[str, float | str | None] = {"value": self.value}
@@ -33,11 +33,14 @@ class Measured:
 
 @dataclass(frozen=True, kw_only=True)
 class Outcome:
-    """A variant that was tried. One that gave no figure has a `failure`."""
+    """A variant that was tried. One that gave no figure has a `failure`; one that failed only
+    in some trials has a `lapse`, which says so."""
 
     candidate: Candidate
     figures: Mapping[Figure, Measured]
     is_cached: bool = False
+    has_other_output: bool = False
+    lapse: str = ""
     failure: str = ""
     stderr: str = ""
 
@@ -55,6 +58,7 @@ class Step:
     between: Sequence[Candidate]
     figure: Figure
     change: Comparison
+    has_other_output: bool
 
     def record(self) -> dict[str, object]:
         return {
@@ -66,6 +70,7 @@ class Step:
             "subject": self.newer.subject,
             "since": self.older.commit,
             "or_commits": [each.commit for each in self.between],
+            "different_output": self.has_other_output,
         }
 
 
@@ -83,17 +88,29 @@ def outcomes_of(run: Run, figures: Figures) -> list[Outcome]:
             why, said = (failed.reason, failed.stderr) if failed else ("it has not run yet", "")
             outcomes.append(Outcome(candidate=candidate, figures={}, failure=why, stderr=said))
             continue
-        measured = {
-            figure: Measured(
-                figures.median(name, figure),
-                figures.compare(name, baseline, figure) if baseline else None,
+        outcomes.append(
+            Outcome(
+                candidate=candidate,
+                figures={figure: _measured(figures, name, baseline, figure) for figure in found},
+                is_cached=not builds[0].values,
+                has_other_output=figures.has_other_output(name, baseline),
+                lapse=figures.failure(name),
             )
-            for figure in found
-        }
-        is_cached = not builds[0].values
-        outcomes.append(Outcome(candidate=candidate, figures=measured, is_cached=is_cached))
+        )
         baseline = baseline or name
     return outcomes
+
+
+def _measured(figures: Figures, name: str, baseline: str, figure: Figure) -> Measured:
+    value = figures.value(name, figure)
+    if not baseline:
+        return Measured(value)
+    change = figures.compare(name, baseline, figure)
+    if figures.has_other_output(name, baseline):
+        return Measured(value, change, DIFFERENT_OUTPUT)
+    if figure.metric in (*COUNTS, "residency") and is_unchanged(change):
+        return Measured(value, change, "unchanged")
+    return Measured(value, change, change.in_words("better", "cannot tell", "worse"))
 
 
 def steps_of(
@@ -108,8 +125,16 @@ def steps_of(
         moved = figures.moved(newer.name, older.name, tried[newer.name].figures, least_step)
         # The search left this gap alone, so it saw no change in a noisy metric across it.
         is_unsearched = bool(between) and not any(each.name in tried for each in between)
+        has_other_output = figures.has_other_output(newer.name, older.name)
         steps += [
-            Step(older=older, newer=newer, between=between, figure=figure, change=change)
+            Step(
+                older=older,
+                newer=newer,
+                between=between,
+                figure=figure,
+                change=change,
+                has_other_output=has_other_output,
+            )
             for figure, change in moved.items()
             if figure.metric in COUNTS or not is_unsearched
         ]

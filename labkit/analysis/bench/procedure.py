@@ -11,6 +11,7 @@ from pathlib import Path
 from labkit.analysis.bench import trials
 from labkit.analysis.bench.bisection import next_commit
 from labkit.analysis.bench.figures import LEAST_NOISY_STEP, TIMINGS, Figure, Figures
+from labkit.analysis.bench.limits import more_rounds
 from labkit.analysis.bench.records import (
     ALL_VARIANTS,
     BUILD,
@@ -23,6 +24,7 @@ from labkit.analysis.bench.records import (
     History,
     stage_of,
 )
+from labkit.analysis.bench.residency import PROBES
 from labkit.analysis.bench.settings import BenchSettings
 from labkit.analysis.bench.stage import NO_SUCH_PROGRAM, Stage
 from labkit.analysis.bench.variants import candidates_of
@@ -144,14 +146,21 @@ class _Procedure:
         if not names:
             self._refuse_a_missing_program()
             return
-        self._measure(ALL_VARIANTS, names, trials.measure)
+        in_rounds = [self._measure(ALL_VARIANTS, names, trials.measure)]
         for name in others:
             self._take_counts(name, ALL_VARIANTS)
         if self._settings.repeats_builds:
-            variants = [Variant(name, self._stages[name].build_again) for name in names]
-            self._ask(
-                Benchmark(REPEATED_BUILDS, variants, rounds=_MOST_REPEATED_BUILDS, warms_up=False)
+            builds = self._measure(
+                REPEATED_BUILDS,
+                names,
+                Stage.build_again,
+                rounds=_MOST_REPEATED_BUILDS,
+                warms_up=False,
             )
+            in_rounds.append(builds)
+        if limits := self._settings.limits:
+            for benchmark in in_rounds:
+                self._batches.extend(benchmark, partial(more_rounds, limits))
 
     def _refuse_a_missing_program(self) -> None:
         for name, reason in reversed(self._failures.items()):
@@ -197,11 +206,11 @@ class _Procedure:
         return True
 
     def _take_counts(self, name: str, earlier: str) -> None:
-        if not self._run.values(earlier, name, "allocated"):
+        if not (seen := self._run.values(earlier, name, "residency")):
             return  # it failed, is a suite, or started none of the variant's programs
-        probes = len(trials.RESIDENCY_PROBES)
+        probe = partial(trials.probe_residency, max(seen.values()))
         alone = partial(self._measure, names=[name], warms_up=False)
-        alone(stage_of(RESIDENCY, name), take=trials.probe_residency, rounds=probes, may_fail=True)
+        alone(stage_of(RESIDENCY, name), take=probe, rounds=PROBES, may_fail=True)
         if self._settings.counts_instructions:
             alone(
                 stage_of(INSTRUCTIONS, name), take=trials.count_instructions, rounds=FEWEST_ROUNDS
@@ -221,7 +230,7 @@ class _Procedure:
         counts = [each for each in shared if each not in (*timings, Figure("build"))]
         if looks.moved(newer, older, counts, least):
             return True
-        medians = ([looks.median(name, each) for name in (older, newer)] for each in timings)
+        medians = ([looks.value(name, each) for name in (older, newer)] for each in timings)
         if all(spread(pair) < 1 + LEAST_NOISY_STEP for pair in medians):
             return False
         benchmark = f"{newer} against {older}"
@@ -237,11 +246,18 @@ class _Procedure:
         rounds: int | None = None,
         warms_up: bool = True,
         may_fail: bool = False,
-    ) -> None:
+    ) -> Benchmark:
         variants = [Variant(name, partial(take, self._stages[name])) for name in names]
-        self._ask(
-            Benchmark(benchmark, variants, rounds=rounds, warms_up=warms_up, may_fail=may_fail)
+        asked = Benchmark(
+            benchmark,
+            variants,
+            rounds=rounds,
+            warms_up=warms_up,
+            may_fail=may_fail,
+            answers_may_differ=not self._settings.same_output,
         )
+        self._ask(asked)
+        return asked
 
     def _ask(self, benchmark: Benchmark) -> None:
         self._run = self._batches.measure_batches(benchmark)

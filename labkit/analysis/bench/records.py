@@ -5,7 +5,8 @@ from pydantic import BaseModel
 from labkit.measure.metrics import Metric
 from labkit.measure.records import Facts
 
-SAMPLES = "residency samples"
+# All that the runtime took from the system, which no live heap can have exceeded.
+HELD = "heap held"
 METRICS = {
     "time": Metric("s"),
     "cpu": Metric("s"),
@@ -14,7 +15,7 @@ METRICS = {
     "residency": Metric("bytes", exact=True),
     "instructions": Metric("count", exact=True),
     "build": Metric("s"),
-    SAMPLES: Metric("count", exact=True),
+    HELD: Metric("bytes", exact=True),
 }
 # The series of a criterion or tasty-bench suite, with a row for each of its benchmarks.
 SUITE = "suite"

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from labkit.analysis.bench import wording
 from labkit.analysis.bench.figures import Figure, Figures
 from labkit.analysis.bench.findings import Outcome, Step, outcomes_of, steps_of
+from labkit.analysis.bench.limits import gated
 from labkit.analysis.bench.markdown import as_text, markdown_table
 from labkit.analysis.bench.records import ALL_VARIANTS, METRICS, BenchFacts, History
 from labkit.analysis.bench.settings import BenchSettings
-from labkit.analysis.gate import Gate, Gated, change_text, judge
+from labkit.analysis.gate import Gate, change_text, judge
 from labkit.charts.text import aligned, printable
 from labkit.errors import MeasurementError
 from labkit.lazy import pd
@@ -74,6 +75,7 @@ class BenchResult(CommandResult):
             "variants": list(map(_record, self.outcomes)),
             "steps": [step.record() for step in self.steps],
             "over_limit": list(self.gate.over),
+            "undecided": list(self.gate.undecided),
             "notes": list(self.notes),
         }
 
@@ -119,33 +121,13 @@ def _record(outcome: Outcome) -> dict[str, object]:
     return record
 
 
-def _gated(
-    outcomes: Sequence[Outcome], histories: Sequence[History], metrics: Sequence[str]
-) -> Iterator[Gated]:
-    """Only a commit inside a range may be skipped: a limit is about the range's two ends."""
-    inner = {name for history in histories for name in history.names[1:-1]}
-    baseline = next((each for each in outcomes if each.figures), None)
-    for outcome in outcomes:
-        if outcome is baseline or (outcome.failure and outcome.name in inner):
-            continue
-        for metric in metrics:
-            changes = {f: m.change for f, m in outcome.figures.items() if f.metric == metric}
-            # A suite may gain a benchmark, which has nothing to be compared with.
-            shared = [figure for figure in changes if baseline and figure in baseline.figures]
-            if not shared:
-                yield Gated(outcome.name, metric, None)
-            for figure in shared:
-                subject = " in ".join(filter(None, [figure.benchmark, outcome.name]))
-                yield Gated(subject, metric, changes[figure])
-
-
 def conclude(run: Run) -> BenchResult:
     settings, facts = run.settings(BenchSettings), run.facts(BenchFacts)
     figures = Figures(run, lambda _: ALL_VARIANTS)
     outcomes, histories = outcomes_of(run, figures), facts.histories
     least = settings.least_step / 100
     steps = [step for each in histories for step in steps_of(run, each, outcomes, figures, least)]
-    gate = judge(settings.limits, _gated(outcomes, histories, list(settings.limits)))
+    gate = judge(settings.limits, gated(run, figures, outcomes, settings.limits))
     baseline = next((each.name for each in outcomes if each.figures), "")
     inner = {name for history in histories for name in history.names[:-1]}
     others = [each for each in outcomes if each.name != baseline and each.name not in inner]

@@ -6,9 +6,11 @@ from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 
-from labkit.analysis.bench.records import SAMPLES, SUITE
+from labkit.analysis.bench.outputs import digest_without
+from labkit.analysis.bench.records import HELD, SUITE
+from labkit.analysis.bench.residency import ONE_GENERATION, largest_object_bytes, probe_flags
 from labkit.analysis.bench.stage import Stage
-from labkit.analysis.command_lines import digest_of, start_of
+from labkit.analysis.command_lines import start_of
 from labkit.formats import criterion, tasty_bench
 from labkit.formats.any_format import read_any
 from labkit.formats.benchmark_rows import SUITE_FORMATS, numbered
@@ -18,9 +20,6 @@ from labkit.measure.counts import padding
 from labkit.measure.experiment import Bench, Observation
 from labkit.measure.process import TrialError, Usage
 from labkit.toolchains.native import counting_instructions
-
-# Each moves the major collections, which are the only moments at which residency is seen.
-RESIDENCY_PROBES = ("-A512k -F1.3", "-A1m -F1.55", "-A3m -F1.8")
 
 _SUITE_MARKS = (criterion.PRINTED_MARK, *tasty_bench.PRINTED_MARKS)
 # What tasty-bench says, before it measures anything, if two benchmarks share a name.
@@ -36,15 +35,23 @@ def measure(stage: Stage, bench: Bench) -> Observation:
     if allocated := _figures(reports, "allocated_bytes"):
         values["allocated"] = sum(allocated)
         values["residency"] = max(_figures(reports, "max_residency_bytes"))
-        values[SAMPLES] = max(_figures(reports, "residency_samples"))
-    answer = digest_of(stage.folder / "stdout") if stage.settings.same_output else None
-    return Observation(values, answer)
+    return Observation(values, digest_without(stage.folder / "stdout", stage.folder))
 
 
-def probe_residency(stage: Stage, bench: Bench) -> Observation:
-    _, reports = _run(stage, bench, rts_flags=RESIDENCY_PROBES[bench.round - 1])
-    sizes = _figures(reports, "max_residency_bytes")
-    return Observation({"residency": max(sizes)} if sizes else {})
+def probe_residency(seen_bytes: float, stage: Stage, bench: Bench) -> Observation:
+    is_logged, flags = bench.round == ONE_GENERATION, probe_flags(bench.round, seen_bytes)
+    _, reports = _run(stage, bench, rts_flags=flags, logs_collections=is_logged)
+    sizes, held = (
+        _figures(reports, f"{name}_bytes") for name in ("max_residency", "memory_in_use")
+    )
+    if not sizes or not held:
+        return Observation({})
+    if is_logged:
+        for path in reports:
+            command = start_of(path).partition(" Alloc ")[0]  # the log starts with it
+            logs = _readings(path.read_bytes())
+            sizes += [largest_object_bytes(log, command, seen_bytes) for log in logs]
+    return Observation({"residency": round(max(sizes)), HELD: max(held)})
 
 
 def count_instructions(stage: Stage, bench: Bench) -> Observation:
@@ -56,11 +63,18 @@ def count_instructions(stage: Stage, bench: Bench) -> Observation:
 
 
 def _run(
-    stage: Stage, bench: Bench, *, wrapper: str = "", rts_flags: str = ""
+    stage: Stage,
+    bench: Bench,
+    *,
+    wrapper: str = "",
+    rts_flags: str = "",
+    logs_collections: bool = False,
 ) -> tuple[Usage, list[Path]]:
     """Each process of the variant's programs leaves a report of its own."""
     reports, csv = stage.folder / "reports", stage.folder / "suite.csv"
     statistics = "" if wrapper else f"{shlex.quote(f'-t{reports}/')}$$ --machine-readable"
+    if logs_collections:
+        statistics = f"{shlex.quote(f'-S{reports}/')}$$"
     stage.install(bench, wrapper, f"{statistics} {rts_flags}")
     shutil.rmtree(reports, ignore_errors=True)
     reports.mkdir()

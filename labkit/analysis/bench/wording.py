@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from labkit.analysis.bench.figures import COUNTS, Figure, Figures
 from labkit.analysis.bench.findings import Outcome, Step
-from labkit.analysis.bench.records import ALL_VARIANTS, SAMPLES, History
+from labkit.analysis.bench.records import History
 from labkit.analysis.gate import change_text, format_change
 from labkit.measure.counts import spread
 from labkit.measure.run import Run
-from labkit.units import counted
+from labkit.units import counted, format_bytes
 
 _MOST_LISTED = 4
 
@@ -22,6 +22,8 @@ def _listed(parts: Sequence[str]) -> str:
 def variant_sentence(outcome: Outcome, baseline: str) -> str:
     if outcome.failure:
         return f"{outcome.name} was not measured: {outcome.failure}."
+    if outcome.has_other_output:
+        return f"{outcome.name} has different output from {baseline}, so it is not the same job."
     clauses = []
     for verdict in ("worse", "better"):
         changes = [
@@ -31,9 +33,14 @@ def variant_sentence(outcome: Outcome, baseline: str) -> str:
         ]
         if changes:
             clauses.append(f"{verdict} in {_listed(changes)}")
-    if not clauses:
-        return f"No metric tells {outcome.name} from {baseline}."
-    return f"Against {baseline}, {outcome.name} is {'; and '.join(clauses)}."
+    if clauses:
+        return f"Against {baseline}, {outcome.name} is {'; and '.join(clauses)}."
+    if outcome.lapse:
+        return f"{outcome.lapse}, so it is not better than {baseline}."
+    said = f"No metric tells {outcome.name} from {baseline}."
+    if same := [str(f) for f, each in outcome.figures.items() if each.verdict == "unchanged"]:
+        said += f" Unchanged: {_listed(same)}."
+    return said
 
 
 def history_sentence(history: History, outcomes: Sequence[Outcome], steps: Sequence[Step]) -> str:
@@ -57,6 +64,8 @@ def step_sentences(steps: Sequence[Step]) -> list[str]:
     for name, found in by_commit.items():
         changes = _listed([f"{step.figure} {change_text(step.change)}" for step in found])
         sentences.append(f"At {name} “{found[0].newer.subject}”: {changes}.")
+        if found[0].has_other_output:
+            sentences[-1] += " The output changes there too."
         if between := [each.name for each in found[0].between]:
             sentences[-1] += f" The cause may also be {_listed(between)}, which gave no figure."
     return sentences
@@ -70,7 +79,12 @@ def notes_on(
         return []
     against = f", and changes are against {working[0].name}" if len(working) > 1 else ""
     notes = [f"Values are {run.origin} medians{against}."]
-    notes += _noise_notes(run, figures, working)
+    notes += [f"{each.lapse}, so it is never the better." for each in working if each.lapse]
+    if len(working) > 1 and len(figures.outputs(working[0].name)) > 1:
+        notes.append(
+            f"The output of {working[0].name} varies from run to run, so none is compared."
+        )
+    notes += _count_notes(figures, working) + _residency_notes(figures, working)
     if any(figures.is_too_small(each.name) for each in working):
         notes.append("≤ No process is reported smaller than the launcher that starts it.")
     if any(figure.benchmark for each in working for figure in each.figures):
@@ -93,7 +107,7 @@ def notes_on(
     return notes
 
 
-def _noise_notes(run: Run, figures: Figures, working: Sequence[Outcome]) -> list[str]:
+def _count_notes(figures: Figures, working: Sequence[Outcome]) -> list[str]:
     notes, moves = [], []
     for metric in COUNTS:
         spreads = [
@@ -106,11 +120,16 @@ def _noise_notes(run: Run, figures: Figures, working: Sequence[Outcome]) -> list
             moves.append(f"{metric} by {format_change(max(spreads)).lstrip('+')}")
     if moves:
         notes.append(f"Between rounds of one variant, counts moved at most: {', '.join(moves)}.")
-    if names := [each.name for each in working if Figure("residency") in each.figures]:
-        fewest = min(round(run.median(ALL_VARIANTS, name, SAMPLES)) for name in names)
-        most = max(spread(figures.residencies(name)) for name in names)
-        notes.append(
-            f"Residency rests on as few as {counted(fewest, 'sample')}. Moving the collections "
-            f"moved it by up to {format_change(most).lstrip('+')}, which its range includes."
-        )
+    return notes
+
+
+def _residency_notes(figures: Figures, working: Sequence[Outcome]) -> list[str]:
+    peaks = {e.name: figures.peak(e.name) for e in working if Figure("residency") in e.figures}
+    if not peaks:
+        return []
+    notes = ["Residency is the most that any run saw, and its range allows for what none did."]
+    for name, peak in peaks.items():
+        if not peak.is_known:
+            most = format_bytes(peak.most_bytes)
+            notes.append(f"The collector may have missed the peak of {name}, of up to {most}.")
     return notes

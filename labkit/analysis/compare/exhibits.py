@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from labkit.analysis.compare.experiment import CompareFacts
+from labkit.analysis.compare.records import CompareFacts
 from labkit.analysis.compare.result import COLUMNS, PAUSE_COLUMNS, conclude
-from labkit.analysis.pauses import WHAT_PAUSES_ARE
 from labkit.charts.text import Prose, Table
 from labkit.lazy import pd
 from labkit.measure.run import Run
@@ -21,9 +20,10 @@ def summary_table(run: Run) -> Table:
 
 
 def pauses_table(run: Run) -> Table | Prose:
-    if not (rows := run.derived(conclude).pause_rows()):
+    result = run.derived(conclude)
+    if not (rows := result.pause_rows()):
         return Prose([])
-    return Table(pd.DataFrame(rows, columns=PAUSE_COLUMNS), notes=[WHAT_PAUSES_ARE])
+    return Table(pd.DataFrame(rows, columns=PAUSE_COLUMNS), notes=result.pause_notes())
 
 
 def true_comparisons(run: Run) -> pd.DataFrame:

@@ -16,9 +16,10 @@ from labkit.analysis.command_lines import (
     split_command,
     with_flags,
 )
-from labkit.analysis.compare.limits import limits_of, with_counts
+from labkit.analysis.compare.limits import limits_of, with_limits
+from labkit.analysis.compare.records import BENCHMARK, CompareFacts
 from labkit.analysis.gate import fail_over_option
-from labkit.analysis.pauses import LONGEST_PAUSE, P99_PAUSE, eventlog_flags, pauses_during
+from labkit.analysis.pauses import LONGEST_PAUSE, MAJORS, P99_PAUSE, eventlog_flags, pauses_during
 from labkit.analysis.servers import ServerSettings, Serving, serving_of
 from labkit.errors import InputError
 from labkit.files import hide_home
@@ -27,14 +28,14 @@ from labkit.measure.metrics import PROCESS_METRICS, Metric, process_values
 from labkit.measure.parameters import operand, option
 from labkit.measure.plans import Experiment
 from labkit.measure.process import TrialError, rss_floor_bytes
-from labkit.measure.records import Facts
 from labkit.measure.settings import ClusterSettings, Rounds
 from labkit.measure.value_types import Items, Maybe, Text
 
 MOST_COMMANDS = 100
 
-BENCHMARK = "commands"
 PAUSES = (LONGEST_PAUSE, P99_PAUSE)
+
+_PAUSE_METRICS = dict.fromkeys(PAUSES, Metric("s")) | {MAJORS: Metric("count")}
 
 
 class CompareSettings(ServerSettings, ClusterSettings):
@@ -51,10 +52,6 @@ class CompareSettings(ServerSettings, ClusterSettings):
     pauses: bool = option(False, "for Haskell servers: compare their GC pauses too")
 
 
-class CompareFacts(Facts, frozen=True):
-    rss_floor_bytes: int = 0
-
-
 def experiment(settings: CompareSettings) -> Experiment:
     commands: dict[str, str] = {}
     for number, command in enumerate(settings.commands, start=1):
@@ -68,7 +65,7 @@ def experiment(settings: CompareSettings) -> Experiment:
     if settings.pauses and not serving:
         raise InputError("--pauses is for servers. Give --load too, or leave it out.")
     method = _Method(settings.same_output, stdin, serving, settings.pauses)
-    return with_counts(_experiment(commands, settings.rounds, method), commands, limits, stdin)
+    return with_limits(_experiment(commands, settings.rounds, method), commands, limits, stdin)
 
 
 def commands_experiment(
@@ -107,7 +104,7 @@ class _Method:
             served = self.serving.run(bench, logging, stdin=self.stdin, stdout=stdout)
             if not (found := pauses_during(log, served.period)):
                 raise TrialError("the server left no whole eventlog, which --pauses needs")
-        return process_values(served.usage) | {name: found[name] for name in PAUSES}
+        return process_values(served.usage) | {name: found[name] for name in _PAUSE_METRICS}
 
 
 def _experiment(commands: Mapping[str, str], rounds: int, method: _Method) -> Experiment:
@@ -118,7 +115,7 @@ def _experiment(commands: Mapping[str, str], rounds: int, method: _Method) -> Ex
         watched["the standard input"] = method.stdin
     if method.serving:
         watched |= method.serving.watched
-    pauses = dict.fromkeys(PAUSES, Metric("s")) if method.pauses else {}
+    pauses = _PAUSE_METRICS if method.pauses else {}
     return Experiment(
         benchmarks=[Benchmark(BENCHMARK, variants)],
         metrics=PROCESS_METRICS | pauses,

@@ -3,12 +3,14 @@
 import dataclasses
 import os
 import tempfile
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
 from labkit.analysis.command_lines import split_command
-from labkit.analysis.gate import Gate, Gated, judge, parse_limits
+from labkit.analysis.compare.records import BENCHMARK, CompareFacts
+from labkit.analysis.further_rounds import further_rounds
+from labkit.analysis.gate import Gated, parse_limits
 from labkit.formats.any_format import read_any
 from labkit.formats.reading import UnreadableError
 from labkit.measure.counts import count_ratio, padding
@@ -16,7 +18,8 @@ from labkit.measure.experiment import Bench, Benchmark, Observation, Variant
 from labkit.measure.metrics import Metric
 from labkit.measure.plans import Experiment
 from labkit.measure.run import Run
-from labkit.measure.stats import FEWEST_ROUNDS, Comparison
+from labkit.measure.screening import how_it_failed
+from labkit.measure.stats import FEWEST_ROUNDS, Comparison, quotients
 from labkit.toolchains.native import counting_instructions
 
 _TIMED = {"time": "total elapsed", "cpu": "total cpu", "rss": "peak RSS"}
@@ -28,9 +31,11 @@ def limits_of(fail_over: Sequence[str], *, is_server: bool = False) -> dict[str,
     return parse_limits(fail_over, list(_TIMED) if is_server else [*_TIMED, *_COUNTED])
 
 
-def with_counts(
-    plan: Experiment, commands: Mapping[str, str], limits: Collection[str], stdin: Path | None
+def with_limits(
+    plan: Experiment, commands: Mapping[str, str], limits: Mapping[str, float], stdin: Path | None
 ) -> Experiment:
+    if not limits:
+        return plan
     wanted = {name: metric for name, metric in _COUNTED.items() if name in limits}
     benchmarks = list(plan.benchmarks)
     for metric in wanted:
@@ -39,7 +44,16 @@ def with_counts(
             for name, command in commands.items()
         ]
         benchmarks.append(Benchmark(metric, variants, rounds=FEWEST_ROUNDS, warms_up=False))
-    return dataclasses.replace(plan, benchmarks=benchmarks, metrics={**plan.metrics, **wanted})
+    return dataclasses.replace(
+        plan,
+        benchmarks=benchmarks,
+        metrics={**plan.metrics, **wanted},
+        more_rounds=partial(_more_rounds, limits),
+    )
+
+
+def _more_rounds(limits: Mapping[str, float], run: Run, benchmark: str) -> int | None:
+    return further_rounds(limits, gated(run, limits), run, benchmark)
 
 
 def _count(metric: str, words: list[str], stdin: Path | None, bench: Bench) -> Observation:
@@ -61,19 +75,33 @@ def _count(metric: str, words: list[str], stdin: Path | None, bench: Bench) -> O
     return Observation({metric: sum(counts)} if counts else {})
 
 
-def gate_of(run: Run, benchmark: str, limits: Mapping[str, float], rss_floor_bytes: int) -> Gate:
-    first, *others = run.plans[benchmark].variants
+def gated(run: Run, limits: Mapping[str, float]) -> list[Gated]:
+    first, *others = run.plans[BENCHMARK].variants
+    return [_gated(run, name, first, metric) for name in others for metric in limits]
 
-    def compared(name: str, metric: str) -> Comparison:
-        if metric in _COUNTED:
-            ours, theirs = (run.values(metric, each, metric).values() for each in (name, first))
-            why_not = "" if ours and theirs else _WHY_NOT.get(metric, "")
-            return dataclasses.replace(count_ratio(ours, theirs), caveat=why_not)
-        found = run.compare(benchmark, name, _TIMED[metric])
-        sizes = [run.median(benchmark, each, _TIMED["rss"]) for each in (name, first)]
-        if metric == "rss" and max(sizes) <= rss_floor_bytes:
-            return dataclasses.replace(found, caveat="both are too small to measure")
-        return found
 
-    figures = (Gated(f"“{name}”", m, compared(name, m)) for name in others for m in limits)
-    return judge(limits, figures)
+def _gated(run: Run, name: str, first: str, metric: str) -> Gated:
+    benchmark, stored = (metric, metric) if metric in _COUNTED else (BENCHMARK, _TIMED[metric])
+    ours, theirs = (run.values(benchmark, each, stored) for each in (name, first))
+    if metric in _COUNTED:
+        why_not = "" if ours and theirs else _WHY_NOT.get(metric, "")
+        found = dataclasses.replace(count_ratio(ours.values(), theirs.values()), caveat=why_not)
+    else:
+        found = _timed(run, name, first, metric)
+    return Gated(
+        f"“{name}”",
+        metric,
+        found,
+        ratios=quotients(ours, theirs),
+        benchmark=benchmark,
+        looks=run.manifest.looks.get(benchmark, ()),
+        fault=how_it_failed(run.failed_trials, name) or how_it_failed(run.failed_trials, first),
+    )
+
+
+def _timed(run: Run, name: str, first: str, metric: str) -> Comparison:
+    found = run.compare(BENCHMARK, name, _TIMED[metric])
+    sizes = [run.median(BENCHMARK, each, _TIMED["rss"]) for each in (name, first)]
+    if metric == "rss" and max(sizes) <= run.facts(CompareFacts).rss_floor_bytes:
+        return dataclasses.replace(found, caveat="both are too small to measure")
+    return found

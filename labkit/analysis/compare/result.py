@@ -5,14 +5,16 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-from labkit.analysis.compare.experiment import BENCHMARK, PAUSES, CompareFacts, CompareSettings
-from labkit.analysis.compare.limits import gate_of, limits_of
-from labkit.analysis.gate import Gate
-from labkit.analysis.pauses import WHAT_PAUSES_ARE
+from labkit.analysis.compare.experiment import PAUSES, CompareSettings
+from labkit.analysis.compare.limits import gated, limits_of
+from labkit.analysis.compare.records import BENCHMARK, CompareFacts
+from labkit.analysis.gate import Gate, judge
+from labkit.analysis.pauses import MAJORS, WHAT_PAUSES_ARE
 from labkit.charts.text import aligned
 from labkit.lazy import pd
 from labkit.measure.results import CommandResult
 from labkit.measure.run import Run
+from labkit.measure.screening import how_it_failed
 from labkit.measure.stats import FEWEST_ROUNDS, Comparison
 from labkit.units import format_bytes, format_seconds
 
@@ -49,7 +51,7 @@ class Timing:
     cpu_s: float
     peak_rss_bytes: float
     comparison: Comparison | None
-    failed: bool
+    failure: str
     pauses: list[Pause]
 
     @property
@@ -107,10 +109,16 @@ class CompareResult(CommandResult):
             rows.append(row)
         return rows
 
+    def pause_notes(self) -> list[str]:
+        changes = (pause.comparison for each in self.timings for pause in each.pauses)
+        caveats = dict.fromkeys(each.caveat for each in changes if each and each.caveat)
+        return [*(f"Pauses are not compared where {each}." for each in caveats), WHAT_PAUSES_ARE]
+
     def notes(self) -> list[str]:
         notes = [
             f"Times and RSS are {self.origin} medians. Ratios are of elapsed time, within rounds."
         ]
+        notes += [f"{each.failure}, so it is never the faster." for each in self._survivors()]
         if self.is_server:
             notes.append("Elapsed time is the load's. CPU and RSS are the server's, start to stop.")
         if any(each.peak_rss_bytes <= self.rss_floor_bytes for each in self.timings):
@@ -122,7 +130,7 @@ class CompareResult(CommandResult):
     def text(self) -> str:
         lines = [aligned([COLUMNS, *self.rows()]), *self.notes()]
         if rows := self.pause_rows():
-            lines += ["", aligned([PAUSE_COLUMNS, *rows]), WHAT_PAUSES_ARE]
+            lines += ["", aligned([PAUSE_COLUMNS, *rows]), *self.pause_notes()]
         return "\n".join(lines)
 
     def as_json(self) -> list[dict[str, object]]:
@@ -132,8 +140,12 @@ class CompareResult(CommandResult):
         ]
 
     def table(self) -> pd.DataFrame:
-        rows = [each.record() | {"failed": each.failed} for each in self.timings]
+        rows = [each.record() | {"failed": bool(each.failure)} for each in self.timings]
         return pd.DataFrame(rows, columns=list(rows[-1]))
+
+    def _survivors(self) -> list[Timing]:
+        """Those that failed in some trials, and have figures from the others."""
+        return [each for each in self.timings if each.failure and not math.isnan(each.elapsed_s)]
 
     def _rss_text(self, timing: Timing) -> str:
         size = format_bytes(timing.peak_rss_bytes)
@@ -145,7 +157,6 @@ def conclude(run: Run) -> CompareResult:
     # A study of the user's own has names for its variants, and no list of commands.
     is_compare = "commands" in run.manifest.parameters
     commands = run.settings(CompareSettings).commands if is_compare else names
-    failed = {failure.variant for failure in run.failed_trials}
     timings = [
         Timing(
             name=name,
@@ -154,14 +165,14 @@ def conclude(run: Run) -> CompareResult:
             cpu_s=run.median(BENCHMARK, name, "total cpu"),
             peak_rss_bytes=run.median(BENCHMARK, name, "peak RSS"),
             comparison=None if name == names[0] else run.compare(BENCHMARK, name, "total elapsed"),
-            failed=name in failed,
-            pauses=_pauses(run, name, is_first=name == names[0]),
+            failure=how_it_failed(run.failed_trials, name),
+            pauses=_pauses(run, name, names[0]),
         )
         for name, command in zip(names, commands, strict=True)
     ]
     limits = limits_of(run.manifest.parameters.get("fail_over", []))
     return CompareResult(
-        gate=gate_of(run, BENCHMARK, limits, run.facts(CompareFacts).rss_floor_bytes),
+        gate=judge(limits, gated(run, limits)),
         answer=[_sentence(t.name, names[0], t.comparison) for t in timings if t.comparison],
         timings=timings,
         rss_floor_bytes=run.facts(CompareFacts).rss_floor_bytes,
@@ -170,22 +181,37 @@ def conclude(run: Run) -> CompareResult:
     )
 
 
-def _pauses(run: Run, name: str, *, is_first: bool) -> list[Pause]:
+def _pauses(run: Run, name: str, first: str) -> list[Pause]:
     return [
         Pause(
             metric,
             run.median(BENCHMARK, name, metric),
-            None if is_first else run.compare(BENCHMARK, name, metric),
+            None if name == first else _pause_ratio(run, name, first, metric),
         )
         for metric in PAUSES
         if metric in run.manifest.metrics
     ]
 
 
+def _pause_ratio(run: Run, name: str, first: str, metric: str) -> Comparison:
+    """There is none where one side's longest pauses may only have been put off, or failed."""
+    found = run.compare(BENCHMARK, name, metric)
+    without_major = [each for each in (name, first) if run.median(BENCHMARK, each, MAJORS) == 0]
+    if len(without_major) == 1:
+        why = f"only “{without_major[0]}” had no major collection: give it a longer load"
+    elif found.is_biased:
+        why = found.caveat
+    else:
+        return found
+    return Comparison(math.nan, math.nan, math.nan, found.rounds, caveat=why)
+
+
 def _sentence(name: str, baseline: str, found: Comparison) -> str:
     if not found.has_interval:
         reason = f"it takes {FEWEST_ROUNDS} rounds in which both work, and there are {found.rounds}"
         return f"Cannot tell “{name}” from “{baseline}”: {reason}."
+    if found.is_biased:
+        return f"Cannot tell “{name}” from “{baseline}”: {found.caveat}."
     if found.direction == 0:
         return f"Cannot tell “{name}” from “{baseline}”: the ratio is {found}."
     return f"“{name}” is {found.speed}: {found} times as long as “{baseline}”."

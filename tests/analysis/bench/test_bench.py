@@ -62,7 +62,7 @@ def test_a_commit_and_the_working_tree_with_the_checkout_untouched(
         found = second["metrics"][count]
         assert 1.02 < found["low"] <= found["ratio"] <= found["high"] < 1.07
         assert found["verdict"] == "worse"
-    assert second["metrics"]["residency"]["verdict"] == "cannot tell"
+    assert second["metrics"]["residency"]["verdict"] == "unchanged"
     assert second["metrics"]["build"]["verdict"] == "cannot tell"
 
     again = cli(*argv, cwd=repository.folder)
@@ -72,6 +72,7 @@ def test_a_commit_and_the_working_tree_with_the_checkout_untouched(
     cached = bench(repository.folder, ["main"], rev=["HEAD", old])
     assert "build" not in cached.index
     assert cached.loc[("allocated", old[:7]), "ratio"] == 1
+    assert cached.loc[("allocated", old[:7]), "verdict"] == "unchanged"
     assert 2 * cached.loc[("allocated", "HEAD"), "value"] == pytest.approx(
         first["metrics"]["allocated"]["value"], rel=0.001
     )
