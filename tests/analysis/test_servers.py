@@ -12,7 +12,7 @@ import pytest
 
 import labkit
 from labkit import InputError, Run
-from labkit.analysis.pauses import eventlog_flags, pauses_during
+from labkit.analysis.pauses import LULL, eventlog_flags, pauses_during
 from labkit.analysis.servers import ServerSettings, serving_of
 from labkit.analysis.tune import exhibits
 from labkit.formats.eventlog import read_eventlog
@@ -154,6 +154,13 @@ def test_compare_gives_the_pauses_of_servers(cli, cache):
     assert second["longest_pause_low"] < second["longest_pause_ratio"]
 
 
+def test_pauses_that_are_only_put_off_are_not_compared(cli, cache):
+    server = f"{cache} serve {{port}} 1000 +RTS -A256k"
+    options = ["--load", f"{cache} load {{port}} 200", "--rounds", 3, "--pauses", "--no-report"]
+    result = cli("compare", f"{server} -F1.1", f"{server} -O1g", *options)
+    assert "-O1g” had no major collection" in result.stdout
+
+
 def test_tune_tries_the_collectors_of_a_server_and_keeps_to_a_cap(cache):
     found = labkit.tune(
         f"{cache} serve {{port}} 5000",
@@ -166,7 +173,9 @@ def test_tune_tries_the_collectors_of_a_server_and_keeps_to_a_cap(cache):
     )
     run = Run(found.attrs["folder"])
     tried = {flag for plan in run.plans.values() for name in plan.variants for flag in name.split()}
-    assert {"-xn", "-I0"} <= tried
+    assert "-xn" in tried
+    lulls_s = run.values("default", "default", LULL).values()
+    assert ("-I0" in tried) == (max(lulls_s) >= 0.3)  # only a very busy machine makes a lull
     assert found["flags"][0] == []
     assert found["answer"][0].startswith("Nothing was shown to fit. The default pauses for")
     assert "not the latency of requests" in found["answer"][0]

@@ -4,7 +4,7 @@ import shlex
 
 import pandas as pd
 
-from labkit.analysis.tune.outcome import CONFIRMATION, EFFECTS, search_batches
+from labkit.analysis.tune.outcome import CONFIRMATION, EFFECTS, batches_before_confirmation
 from labkit.analysis.tune.result import conclude
 from labkit.analysis.tune.settings import GOAL_METRICS, RSS, TuneSettings
 from labkit.analysis.tune.standings import DEFAULT, flags_of
@@ -15,6 +15,7 @@ from labkit.charts.theme import Chart
 from labkit.charts.trials import trials_chart
 from labkit.measure.run import Run
 from labkit.measure.screening import both_ends
+from labkit.measure.stats import FEWEST_ROUNDS
 from labkit.units import format_quantity
 
 __all__ = [
@@ -86,14 +87,17 @@ def effects_chart(run: Run) -> Chart | Prose:
     """Each of the winner's flags, with the others in place."""
     found, (metric, goal) = run.derived(conclude).outcome, _goal(run)
     batch = EFFECTS if len(found.flags) > 1 else CONFIRMATION
-    if not found.flags or batch not in run.plans:
+    if not found.flags or batch not in run.plans or run.plans[batch].rounds < FEWEST_ROUNDS:
         return Prose([])
-    winner, rows = str(found.candidate), []
-    for without in (name for name in run.plans[batch].variants if name != winner):
-        (flag,) = set(found.flags) - set(flags_of(without))
-        for name, label in {metric: goal, RSS: RSS}.items():
-            effect = run.compare(batch, winner, name, without)
-            rows.append((flag, label, effect.ratio, effect.low, effect.high))
+    # The search's best may have had further flags, which these rounds showed to do nothing.
+    winner, *fewer = sorted(run.plans[batch].variants, key=lambda name: -len(flags_of(name)))
+    rows = []
+    for without in fewer:
+        flags = [flag for flag in flags_of(winner) if flag not in flags_of(without)]
+        if set(flags) <= set(found.flags):
+            for name, label in {metric: goal, RSS: RSS}.items():
+                effect = run.compare(batch, winner, name, without)
+                rows.append((" ".join(flags), label, effect.ratio, effect.low, effect.high))
     return ratio_chart(
         pd.DataFrame(rows, columns=["flag", "metric", "ratio", "low", "high"]),
         label="flag",
@@ -123,7 +127,7 @@ def hints_chart(run: Run) -> Chart | Prose:
 def statistics_table(run: Run) -> Table | Prose:
     if not (candidate := run.derived(conclude).outcome.candidate):
         return Prose([])
-    results = run.results[run.results["benchmark"].isin(search_batches(run))]
+    results = run.results[run.results["benchmark"].isin(batches_before_confirmation(run))]
     medians = results.groupby(["metric", "variant"])["value"].median()
     rows = [
         [metric]
@@ -169,6 +173,8 @@ def discarded_table(run: Run) -> Table | Prose:
 
 
 def _over_a_cap(settings: TuneSettings, row: "pd.Series[float]") -> str:
+    if row["false_gain"]:
+        return str(row["false_gain"])
     if settings.cap_bytes and row["peak_rss_bytes"] > settings.cap_bytes:
         return f"took {format_quantity(row['peak_rss_bytes'], 'bytes')}, over the cap"
     if settings.pause_cap_ms and not 1000 * row["pause_s"] <= settings.pause_cap_ms:

@@ -12,6 +12,7 @@ from labkit.units import counted, format_bytes
 _NEGLIGIBLE = 0.02
 _LARGE = 0.1
 _MIB = 2**20
+_IDLE_DELAY = "-I0.3"  # the runtime's own
 _THRIFTY = [("-c",), ("-F1.5",), ("-F1.2",)]
 _LARGEST_NURSERY_BYTES = 512 * _MIB
 # From these nursery sizes on, the runtime sets -n itself, and balances minor collections.
@@ -20,7 +21,8 @@ _CHUNKED_BYTES, _BALANCED_BYTES = 16 * _MIB, 32 * _MIB
 
 @dataclass(frozen=True)
 class Position:
-    """The best setting so far. `room_bytes` is the memory that it may still grow by."""
+    """The best setting so far. `room_bytes` is the memory that it may still grow by, and
+    `lull_s` the default's longest wait before a major collection, where that is known."""
 
     program: Program
     goal: str
@@ -32,6 +34,7 @@ class Position:
     room_bytes: float
     minds_pauses: bool = False
     is_server: bool = False
+    lull_s: float = math.inf
 
     @property
     def knobs(self) -> dict[str, str]:
@@ -176,9 +179,20 @@ def idle_collection(now: Position) -> Guesses:
     """A threaded runtime collects everything once it has been idle, and a request may then wait."""
     if not now.is_server or not now.program.is_threaded:
         return Guesses("")
+    delay_s = _seconds(by_knob(now.program.default_flags).get("I", _IDLE_DELAY)[2:])
+    if not 0 < delay_s <= now.lull_s:  # it never collects while idle, so -I can change nothing
+        return Guesses("")
     return Guesses(
         f"a server may collect while idle; {now.evidence('major')}", [("-I0",), ("-I2",)]
     )
+
+
+def _seconds(text: str) -> float:
+    """As the runtime reads a delay: what is no number is 0."""
+    try:
+        return float(text)
+    except ValueError:
+        return 0
 
 
 def stages(now: Position) -> dict[str, Callable[[Position], Guesses]]:

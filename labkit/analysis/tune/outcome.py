@@ -1,16 +1,21 @@
 """What a search found. Only its confirmation counts."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from labkit.analysis.pauses import LONGEST_PAUSE, P99_PAUSE, WHAT_PAUSES_ARE
+from labkit.analysis.tune.costs import FIGURES, Cost, costs_of
+from labkit.analysis.tune.false_gains import false_gain
 from labkit.analysis.tune.program import TuneFacts
-from labkit.analysis.tune.settings import ELAPSED, GOAL_METRICS, RSS, TuneSettings
-from labkit.analysis.tune.standings import DEFAULT, Standings, flags_of, standings
+from labkit.analysis.tune.settings import ELAPSED, GOAL_METRICS, TuneSettings
+from labkit.analysis.tune.standings import DEFAULT, Standings, flags_of, medians_of, standings
 from labkit.analysis.tune.wrappers import how_to_name_the_program
 from labkit.haskell.rts_flags import Flags
 from labkit.measure.run import Run
 from labkit.measure.stats import Comparison
+from labkit.measure.wording import listed
 from labkit.units import counted, format_bytes, format_seconds
 
 CONFIRMATION = "confirmation"
@@ -31,19 +36,24 @@ class Outcome:
     candidate: str | None = None
     comparison: Comparison | None = None
     objection: str = ""
+    costs: Sequence[Cost] = ()
 
 
 def search_batches(run: Run) -> list[str]:
-    return [p.name for p in run.manifest.benchmarks if p.name not in (CONFIRMATION, EFFECTS)]
+    return [name for name in run.plans if not name.startswith((CONFIRMATION, EFFECTS))]
+
+
+def batches_before_confirmation(run: Run) -> list[str]:
+    return list(takewhile(lambda name: name != CONFIRMATION, run.plans))
 
 
 def search_standings(run: Run) -> Standings | None:
-    """None until the default has been measured."""
+    """Of all that was run before the confirmation. None until the default has been measured."""
     settings = run.settings(TuneSettings)
     metric = GOAL_METRICS[settings.goal]
     if not run.values(DEFAULT, DEFAULT, metric):
         return None
-    return standings(run, search_batches(run), settings)
+    return standings(run, batches_before_confirmation(run), settings)
 
 
 def _peak_bytes(run: Run, variant: str) -> float:
@@ -98,10 +108,16 @@ def outcome(run: Run) -> Outcome:
     if len(failures):
         objection = f"it failed when it was run again ({failures['reason'].iloc[0]})"
     else:
-        objection = _cap_passed(run, candidate)
+        fresh = run.results[run.results["benchmark"] == CONFIRMATION]
+        ours, default = medians_of(fresh, candidate), medians_of(fresh, DEFAULT)
+        objection = _cap_passed(run, candidate) or false_gain(ours, default, settings)
     if not objection and found.direction >= 0 and not _mends_a_cap(run, candidate):
         objection = f"fresh rounds did not show a gain: {found} of the default's"
-    return Outcome(() if objection else flags_of(candidate), candidate, found, objection)
+    if objection:
+        return Outcome((), candidate, found, objection)
+    return Outcome(
+        flags_of(candidate), candidate, found, costs=costs_of(run, CONFIRMATION, candidate)
+    )
 
 
 def count_runs(run: Run, batches: list[str]) -> int:
@@ -117,8 +133,9 @@ def answer(run: Run) -> list[str]:
     goal = settings.name_of(GOAL_METRICS[settings.goal])
     tried = counted(len(_tried(run)) - 1, "other setting")
     if found.flags and found.comparison and found.candidate:
+        price = f", at a cost of {listed(list(map(str, found.costs)))}" if found.costs else ""
         sentences = [
-            f"Use {found.candidate}: the {goal} is {found.comparison} of the default's, in "
+            f"Use {found.candidate}{price}: the {goal} is {found.comparison} of the default's, in "
             f"{counted(found.comparison.rounds, 'fresh round')}.",
             _medians(run, found.candidate),
         ]
@@ -128,6 +145,7 @@ def answer(run: Run) -> list[str]:
         ]
     else:
         sentences = [f"Keep the default. The search tried {tried}, and none had a better {goal}."]
+        sentences += _false_gains(ranked)
     for over, least in _caps_that_the_default_passes(run, ranked):
         if found.flags:
             sentences.append(f"{over}, so the best that fits is given, even if it is slower.")
@@ -139,6 +157,12 @@ def answer(run: Run) -> list[str]:
         *_server_remarks(run, found),
         *_remarks(run, settings),
     ]
+
+
+def _false_gains(ranked: Standings) -> list[str]:
+    seeming = ranked.table[(ranked.table["false_gain"] != "") & (ranked.table["ratio"] < 1)]
+    best = seeming.nsmallest(1, "ratio")["false_gain"]
+    return [f"{name} seemed to, but {why}." for name, why in best.items()]
 
 
 def unsettled_gain(found: Outcome) -> list[str]:
@@ -173,8 +197,8 @@ def _server_remarks(run: Run, found: Outcome) -> list[str]:
     remarks = [WHAT_PAUSES_ARE]
     if found.flags and run.median(CONFIRMATION, str(found.candidate), "major collections") == 0:
         remarks.append(
-            "With these flags no major collection fell within the load, so its cost is in none "
-            "of the figures. Check them with a longer load."
+            "With these flags no major collection fell within the load, so the figures say "
+            "nothing of those. A longer load would."
         )
     return remarks
 
@@ -185,7 +209,7 @@ def _tried(run: Run) -> set[str]:
 
 def _medians(run: Run, winner: str) -> str:
     parts = []
-    for metric in (ELAPSED, "total cpu", LONGEST_PAUSE, P99_PAUSE, RSS):
+    for metric in FIGURES:
         name = run.settings(TuneSettings).name_of(metric)
         if run.values(CONFIRMATION, winner, metric):
             before, after = (run.median_text(CONFIRMATION, v, metric) for v in (DEFAULT, winner))

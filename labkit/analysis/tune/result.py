@@ -61,6 +61,7 @@ class TuneResult(CommandResult):
             "ratio": float(gain.ratio),
             "low": float(gain.low),
             "high": float(gain.high),
+            "costs": [cost.record() for cost in found.costs],
             "runs": self.runs,
             "search_runs": self.search_runs,
             "goal": self.goal,

@@ -3,12 +3,14 @@
 import math
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
-from labkit.analysis.pauses import LONGEST_PAUSE
+from labkit.analysis.pauses import LONGEST_PAUSE, LULL
 from labkit.analysis.tune.candidates import candidates, parallelism_check
 from labkit.analysis.tune.guesses import Guesses, Position, stages
-from labkit.analysis.tune.outcome import CONFIRMATION, EFFECTS, outcome
+from labkit.analysis.tune.idle_flags import does_nothing
+from labkit.analysis.tune.outcome import CONFIRMATION, EFFECTS
 from labkit.analysis.tune.program import Program
 from labkit.analysis.tune.settings import FEWEST_RUNS, GOAL_METRICS
 from labkit.analysis.tune.standings import DEFAULT, Standings, flags_of, name_of, standings
@@ -136,14 +138,38 @@ class _Search:
         rounds = min(needed, MOST_CONFIRMING_ROUNDS, self._unspent_runs() / 2)
         rounds = max(rounds, _FEWEST_CONFIRMING_ROUNDS)
         rounds = max(int(min(rounds, self._affordable(1) / 2)), FEWEST_ROUNDS)
+        if not (winner := self._without_idle_flags(winner, reserved_runs=2 * rounds)):
+            return
+        rounds = max(int(min(rounds, self._affordable(1) / 2)), FEWEST_ROUNDS)
         reason = "fresh rounds, which alone give the reported ratio"
         self._measure(self._batch(CONFIRMATION, reason, [(), winner], rounds, is_guess=False))
-        fewer = [tuple(other for other in winner if other != flag) for flag in winner]
-        spare_runs = min(self._affordable(1), self._unspent_runs())
-        rounds = int(min(_EFFECT_ROUNDS, spare_runs / (len(fewer) + 1)))
-        if len(winner) > 1 and rounds >= FEWEST_ROUNDS and outcome(self._run).flags:
+
+    def _without_idle_flags(self, winner: Flags, reserved_runs: int) -> Flags:
+        """They go one at a time, since either of two flags may make the other needless."""
+        now, suspects, name = self._position(), list(winner), EFFECTS
+        while suspects and len(winner) > 1:  # the confirmation tests a lone flag
+            fewer = {flag: replace(now, flags=winner).after((), without=flag) for flag in suspects}
+            field = list(dict.fromkeys([winner, *fewer.values()]))
+            if not (rounds := self._effect_rounds(len(field), reserved_runs)):
+                break
             reason = "the winner without each of its flags"
-            self._measure(self._batch(EFFECTS, reason, [winner, *fewer], rounds, is_guess=False))
+            self._measure(self._batch(name, reason, field, rounds, is_guess=False))
+            is_idle = partial(does_nothing, self._run, name, ranked=self._standings())
+            idle = [f for f in suspects if is_idle(f, name_of(winner), name_of(fewer[f]))]
+            if not idle:
+                break
+            dropped = min(idle, key=lambda f: self._standings().names.index(name_of(fewer[f])))
+            winner, name = fewer[dropped], f"{EFFECTS} without {dropped}"
+            suspects = [flag for flag in idle if flag in winner]
+        return winner
+
+    def _effect_rounds(self, settings: int, reserved_runs: int) -> int:
+        """One round shows the counts, so it is taken even from the confirmation's share."""
+        if self._affordable(1) < settings + 2 * FEWEST_ROUNDS:
+            return 0
+        spare_runs = min(self._affordable(1), self._unspent_runs()) - reserved_runs
+        rounds = int(min(_EFFECT_ROUNDS, spare_runs / settings))
+        return rounds if rounds >= FEWEST_ROUNDS else 1
 
     def _is_usable(self, flag: str) -> bool:
         return self._program.knows(flag) and flag not in self._broken
@@ -191,7 +217,7 @@ class _Search:
         self._batches.append(name)
         # The winner is confirmed exactly as it will be pasted, unless its pauses are wanted.
         shows_pauses = self._settings.minds_pauses or self._settings.load is not None
-        with_statistics = is_guess or stage == DEFAULT or shows_pauses
+        with_statistics = stage != CONFIRMATION or shows_pauses
         limit_s = self._limit_s * (1 if is_guess or stage == DEFAULT else 2)
         measure = self._target.measure
         return Benchmark(
@@ -232,6 +258,7 @@ class _Search:
             room_bytes=cap - statistics["peak RSS"],
             minds_pauses=self._settings.minds_pauses,
             is_server=self._settings.load is not None,
+            lull_s=max(self._run.values(DEFAULT, DEFAULT, LULL).values(), default=math.inf),
         )
 
     def _affordable(self, share: float) -> float:

@@ -68,7 +68,7 @@ class TuneSettings(ServerSettings, ClusterSettings):
         600, "the most seconds for all runs together", flag="--budget", metavar="SECONDS"
     )
     runs: Annotated[Whole, Field(ge=6, le=MOST_RUNS)] = option(
-        45, "the most runs before the confirmation", metavar="N"
+        45, "the most runs of the search", metavar="N"
     )
     stdin: Maybe[Text] = option(None, "a file to give every run as standard input", metavar="FILE")
     reset: Maybe[Text] = option(None, "a command to run, untimed, before every run", metavar="CMD")

@@ -8,6 +8,7 @@ import pandas as pd
 
 from labkit.analysis.pauses import LONGEST_PAUSE
 from labkit.analysis.tune.estimate import Estimate, Floats, estimate_of
+from labkit.analysis.tune.false_gains import false_gain
 from labkit.analysis.tune.forecast import Forecast, forecast_of
 from labkit.analysis.tune.program import TuneFacts
 from labkit.analysis.tune.settings import ELAPSED, GOAL_METRICS, RSS, TuneSettings
@@ -17,7 +18,7 @@ from labkit.measure.run import Run
 DEFAULT = "default"
 
 # A flag has to earn this much, so that noise does not add flags that do nothing.
-_FLAG_COST = 0.01
+FLAG_COST = 0.01
 # More cores have to earn more, since their gain goes whenever one of them is busy.
 _CORES_COST = 0.03
 # With no forecast to steady the estimates, a flag also has to earn this part of one run's noise.
@@ -34,14 +35,15 @@ def flags_of(name: str) -> Flags:
 
 
 def _cost(flags: Flags, least: float) -> float:
-    costs = (_CORES_COST if f.startswith("-N") and f != "-N1" else _FLAG_COST for f in flags)
+    costs = (_CORES_COST if f.startswith("-N") and f != "-N1" else FLAG_COST for f in flags)
     return sum(max(cost, least) for cost in costs)
 
 
 @dataclass(frozen=True)
 class Standings:
     """`table` has a row per setting, the best first: the `ratio` of its goal to the default's and
-    its `time_ratio`, its `runs`, `peak_rss_bytes` and `pause_s`, and whether it `fits` the caps."""
+    its `time_ratio`, its `runs`, `peak_rss_bytes` and `pause_s`, any `false_gain`, and whether it
+    `fits`: it is within the caps, and has none."""
 
     table: pd.DataFrame
     estimate: Estimate
@@ -88,7 +90,9 @@ def standings(run: Run, batches: Sequence[str], settings: TuneSettings) -> Stand
     field = list(map(flags_of, table.index))
     gaps = {name: estimate.against(field, ())[0] for name, estimate in estimates.items()}
     table = table.assign(ratio=np.exp(gaps[metric]), time_ratio=np.exp(gaps[ELAPSED]))
-    excess = _excess(table, settings)
+    medians = {name: medians_of(results, name) for name in table.index}
+    table["false_gain"] = [false_gain(m, medians[DEFAULT], settings) for m in medians.values()]
+    excess = np.where(table["false_gain"] == "", _excess(table, settings), np.inf)
     table["fits"] = fits = excess <= 1
     if metric not in _FORECAST_METRICS or settings.minds_pauses:
         forecast = None
@@ -97,6 +101,12 @@ def standings(run: Run, batches: Sequence[str], settings: TuneSettings) -> Stand
     # While nothing fits, the way forward is to come nearer to the caps.
     order = np.lexsort((np.where(fits, scores, excess), ~fits))
     return Standings(table.iloc[order], estimates[metric], forecast, least)
+
+
+def medians_of(results: pd.DataFrame, name: str) -> dict[str, float]:
+    """One setting's, by metric."""
+    medians = results[results["variant"] == name].groupby("metric")["value"].median()
+    return {str(metric): value for metric, value in medians.items()}
 
 
 def _excess(table: pd.DataFrame, settings: TuneSettings) -> Floats:

@@ -16,7 +16,7 @@ from labkit.analysis.command_lines import (
     start_of,
     with_flags,
 )
-from labkit.analysis.pauses import LONGEST_PAUSE, P99_PAUSE, eventlog_flags, pauses_during
+from labkit.analysis.pauses import LONGEST_PAUSE, LULL, P99_PAUSE, eventlog_flags, pauses_during
 from labkit.analysis.servers import Serving, serving_of
 from labkit.analysis.tune.receipt import Receipt, read_receipt
 from labkit.analysis.tune.settings import SERVER_GOALS, TuneSettings
@@ -46,7 +46,7 @@ _FROM_SUMMARY: dict[str, tuple[str, Unit]] = {
     "work balance": ("work_balance_pct", "%"),
 }
 METRICS = PROCESS_METRICS | {name: Metric(unit) for name, (_, unit) in _FROM_SUMMARY.items()}
-SERVER_METRICS = METRICS | {P99_PAUSE: Metric("s")}
+SERVER_METRICS = METRICS | {P99_PAUSE: Metric("s"), LULL: Metric("s")}
 
 EARLIER_FLAGS = "flags"
 

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 
 from labkit.analysis.pauses import LONGEST_PAUSE, P99_PAUSE, WHAT_PAUSES_ARE
-from labkit.analysis.tune.outcome import search_batches
+from labkit.analysis.tune.outcome import batches_before_confirmation
 from labkit.analysis.tune.result import conclude
 from labkit.analysis.tune.settings import ELAPSED, RSS, TuneSettings
 from labkit.analysis.tune.standings import DEFAULT
@@ -91,7 +91,7 @@ def trade_off_table(run: Run) -> Table | Prose:
     costs = table[["time_ratio", "pause_s", "peak_rss_bytes"]].fillna(0).to_numpy()
     is_beaten = np.array([((costs <= row).all(1) & (costs < row).any(1)).any() for row in costs])
     table = table[(table["role"] != "other") | ~is_beaten].sort_values("time_ratio")
-    results = run.results[run.results["benchmark"].isin(search_batches(run))]
+    results = run.results[run.results["benchmark"].isin(batches_before_confirmation(run))]
     medians = results.groupby(["metric", "variant"])["value"].median()
     columns = {"flags": list(table["flags"]), "runs": list(map(str, table["runs"]))}
     for metric in (ELAPSED, "total cpu", LONGEST_PAUSE, P99_PAUSE, RSS):

@@ -30,6 +30,13 @@ def test_a_program_that_hardly_collects_is_tried_only_with_cores_and_cache():
     assert guessed(position(minor=0.001, major=0)) == {"-N8", "-N8 -qg", "-A1m", "-A2m"}
 
 
+def test_idle_gc_is_tried_only_where_the_server_collects_while_idle():
+    assert {"-I0", "-I2"} <= guessed(position(is_server=True, lull_s=0.4))
+    assert "-I0" in guessed(position(is_server=True, lull_s=0.1, built_in="-I0.05"))
+    assert not {"-I0", "-I2"} & guessed(position(is_server=True, lull_s=0.1))
+    assert not {"-I0", "-I2"} & guessed(position(is_server=True, lull_s=9, built_in="-I0"))
+
+
 def test_every_kind_of_flag_is_reached_where_it_can_matter():
     flags = " ".join(guessed(position(capabilities=4)) | guessed(position(room_bytes=-1)))
     for flag in (

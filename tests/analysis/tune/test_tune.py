@@ -112,6 +112,20 @@ def test_a_memory_cap_below_the_default_is_met_even_at_a_cost(probe):
     assert "over the cap" in found["answer"]
 
 
+def test_the_answer_leads_with_what_the_flags_cost(probe, monkeypatch):
+    def one_guess(search):
+        search._challenge("nursery", "a large one", (), [("-A128m",)])
+
+    monkeypatch.setattr("labkit.analysis.tune.search._Search.explore", one_guess)
+    monkeypatch.setattr("labkit.analysis.tune.search._Search.refine", lambda _: None)
+    # In that nursery it is over before it collects, so its only pause is over an empty heap.
+    found, _ = tune(probe("-rtsopts"), "keep", 150000, goal="pause")
+    lead = found["answer"].partition(": the longest pause is")[0]
+    assert lead.startswith("Use -A128m, at a cost of ")
+    assert "peak RSS +" in lead
+    assert [cost["low"] > 1.2 for cost in found["costs"] if cost["metric"] == "peak RSS"] == [True]
+
+
 def test_memory_is_lowered_only_within_the_time_allowed(probe):
     greedy = probe("-rtsopts", "-with-rtsopts=-A128m")
     found, run = tune(greedy, "churn", 300000, goal="memory", slowdown_cap=1000, runs=10)
@@ -122,6 +136,20 @@ def test_memory_is_lowered_only_within_the_time_allowed(probe):
         update={"slowdown_cap": 90 * confirmed.high - 100}
     )
     assert "not shown to be within" in outcome.outcome(run.made_with(strict)).objection
+
+
+def test_a_flag_that_does_nothing_is_dropped(probe, monkeypatch):
+    def lucky_search(search):
+        search._challenge("nursery", "as if by luck", (), [("-A8k", "-F1.2")])
+
+    monkeypatch.setattr("labkit.analysis.tune.search._Search.explore", lucky_search)
+    monkeypatch.setattr("labkit.analysis.tune.search._Search.refine", lambda _: None)
+    # It keeps nothing, so -F has no old generation to size.
+    roomy = probe("-rtsopts", "-with-rtsopts=-A128m")
+    found, run = tune(roomy, "churn", 50000, goal="memory")
+    assert found["flags"] == ["-A8k"]
+    assert list(run.plans["confirmation"].variants) == ["default", "-A8k"]
+    assert list(exhibits.statistics_table(run).frame) == ["", "default", "-A8k"]
 
 
 def test_the_pause_goal_is_judged_on_pauses(program):
