@@ -1,9 +1,10 @@
-import os
-import pty
-import subprocess
 import sys
 
+import nbformat
+
 from labkit.progress import progress
+from labkit.workbench.catalog import Notebook
+from labkit.workbench.execution import execute
 
 
 def test_progress_is_a_few_plain_lines_where_there_is_no_terminal(capsys):
@@ -17,13 +18,14 @@ def test_progress_is_a_few_plain_lines_where_there_is_no_terminal(capsys):
     assert all(line.isprintable() for line in lines)
 
 
-def test_a_notebooks_progress_is_a_bar_only_in_a_terminal(tmp_path):
-    argv = [sys.executable, "-m", "labkit", "run", "compare", "-p", "rounds", "1", "--out"]
-    plain = subprocess.run([*argv, tmp_path / "a"], capture_output=True, check=True).stderr
-    assert b"compare round 1/1: 100%, 4/4" in plain
-    assert b"\r" not in plain
-    ours, terminal = pty.openpty()
-    subprocess.run([*argv, tmp_path / "b"], stderr=terminal, check=True)
-    assert b"\rcompare round 1/1: 100%|" in os.read(ours, 65536)
-    for end in (ours, terminal):
-        os.close(end)
+def test_a_notebooks_progress_is_a_bar_only_in_a_terminal(tmp_path, capsys, monkeypatch):
+    code = "from labkit.progress import progress\nprogress('ghc', 1).close()\nprint(end='a\\rb')"
+    document = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)])
+    nbformat.write(document, tmp_path / "n.ipynb")
+    execute(Notebook(tmp_path / "n.ipynb"), {})
+    plain = capsys.readouterr().err
+    assert "ghc: 0%, 0/1" in plain
+    assert "\r" not in plain
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    execute(Notebook(tmp_path / "n.ipynb"), {})
+    assert "\rghc:   0%|" in capsys.readouterr().err

@@ -40,7 +40,8 @@ def test_released_runs_are_published_with_todays_notebooks(runs, tmp_path, conte
     assert contents(runs[0].parent) == before
     assert len(published) == len(ours)
     for report in published["report"]:
-        assert "celltag_answer" in report.read_text(), report
+        # The stored notebooks have no outputs, so one that has them was drawn just now.
+        assert '"output_type"' in report.with_name("notebook.ipynb").read_text(), report
 
 
 def test_an_old_runs_verdicts_are_by_todays_rules(runs):

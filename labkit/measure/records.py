@@ -16,6 +16,8 @@ FORMAT = 1
 MANIFEST = "manifest.json"
 TRIALS = "trials.jsonl"
 WARM_UP = 0
+# The column in which a series keeps what a failed build printed, and what stands in for such text.
+FAILURE_COLUMN, WITHHELD = "failure", "[withheld]"
 # A variant that has failed this often and never worked is not tried again.
 FAILURES_TO_GIVE_UP = 2
 

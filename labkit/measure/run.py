@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import math
 import statistics
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -22,7 +22,9 @@ from labkit.measure.machine import BUSY_CORES
 from labkit.measure.metrics import EVERY_METRIC
 from labkit.measure.parameters import Parameters
 from labkit.measure.records import (
+    FAILURE_COLUMN,
     MANIFEST,
+    WITHHELD,
     BenchmarkPlan,
     Facts,
     Trial,
@@ -63,6 +65,7 @@ class Run:
             self.plans[name] = self._plan(name).model_copy(update={"rounds": max(looks, default=0)})
         self._trials = read_trials(self.folder)
         self._given: Parameters | None = None
+        self._withholds = False
         self._derived: dict[object, Any] = {}
         for trial in self._trials:
             plan = self.plans.get(trial.benchmark)
@@ -83,10 +86,10 @@ class Run:
         self._given = settings.model_copy(update=changed)
         return self
 
-    def with_trials(self, trials: list[Trial]) -> Run:
-        """The same run, as it would be with these in its folder."""
+    def withholding(self, trials: list[Trial]) -> Run:
+        """The same run without what failed commands printed, given its trials without that."""
         other = Run(self.folder, just_measured=self.origin == "measured")
-        other._given, other._trials = self._given, trials
+        other._given, other._trials, other._withholds = self._given, trials, True
         return other
 
     def settings(self, kind: type[P]) -> P:
@@ -274,6 +277,14 @@ class Run:
         ]
         empty = pd.DataFrame(columns=RESULT_COLUMNS[:3])
         return self._with_factors(pd.concat(tables, ignore_index=True) if tables else empty)
+
+    def series_table(self, name: str, text_columns: Sequence[str]) -> pd.DataFrame:
+        table = read_table(self.series_file(name), text_columns)
+        if self._withholds and FAILURE_COLUMN in table:
+            table[FAILURE_COLUMN] = table[FAILURE_COLUMN].where(
+                table[FAILURE_COLUMN] == "", WITHHELD
+            )
+        return table
 
     def series_file(self, name: str) -> Path:
         path = self.folder / "series" / Path(name).name

@@ -38,7 +38,7 @@ def write_report(run: Run, executed: Any, notebook: Notebook) -> None:
     shown = copy.deepcopy(document)
     if is_todays(notebook.document, notebook.name):  # and so it was given no stderr
         mark(document)
-    elif run.failed_trials:
+    else:
         withhold_from(shown, run)
     page = report_page(shown, notebook.title)
     write_atomically(run.folder / NOTEBOOK, nbformat.writes(document) + "\n")  # type: ignore[no-untyped-call]

@@ -1,5 +1,7 @@
 """Keep what failed commands printed out of a report and a site, since it may hold secrets."""
 
+import csv
+import io
 import json
 import re
 from collections.abc import Iterator
@@ -8,10 +10,8 @@ from typing import Any
 import nbformat
 from bs4 import BeautifulSoup
 
-from labkit.measure.records import Trial
+from labkit.measure.records import FAILURE_COLUMN, WITHHELD, Trial
 from labkit.measure.run import Run
-
-WITHHELD = "[withheld]"
 
 _DIGEST = re.compile(r"\d+ bytes, sha256 [0-9a-f]+")
 # pandas cuts a long cell, so a line is recognised by its beginning too.
@@ -20,7 +20,7 @@ _SHORTEST_RECOGNISED = 4
 
 
 def withheld(run: Run) -> Run:
-    return run.with_trials(without_output(run)) if run.failed_trials else run
+    return run.withholding(without_output(run))
 
 
 def without_output(run: Run) -> list[Trial]:
@@ -37,6 +37,19 @@ def without_output(run: Run) -> list[Trial]:
         for plan in run.plans
         for trial in run.trials(plan)
     ]
+
+
+def series_without_output(text: str) -> str:
+    """The same for the CSV of a series."""
+    header = text.partition("\n")[0].split(",")
+    if FAILURE_COLUMN not in header:
+        return text
+    _, *rows = csv.reader(io.StringIO(text))
+    place, kept = header.index(FAILURE_COLUMN), io.StringIO()
+    for row in rows:
+        row[place] = row[place] and WITHHELD
+    csv.writer(kept, lineterminator="\n").writerows([header, *rows])
+    return kept.getvalue()
 
 
 def _own_words(reason: str) -> str:
@@ -60,6 +73,8 @@ def withhold_from(document: Any, run: Run) -> None:
     lines = {_squeezed(line) for text in _printed(run) for line in text.splitlines()}
     parts = {part for line in lines for part in (line, line[:_RECOGNISED_BY])}
     secrets = [part for part in parts if len(part) >= _SHORTEST_RECOGNISED and part not in public]
+    if not secrets and not run.failed_trials:
+        return
     note = "An output is withheld, since it shows what a failed command printed."
     for cell in document.cells:
         for place, output in enumerate(cell.get("outputs", [])):
@@ -73,6 +88,11 @@ def withhold_from(document: Any, run: Run) -> None:
 
 
 def _printed(run: Run) -> Iterator[str]:
+    for trial in (trial for plan in run.plans for trial in run.trials(plan)):
+        for name in trial.series.values():
+            with run.series_file(name).open(encoding="utf-8-sig") as file:
+                if FAILURE_COLUMN in ((rows := csv.DictReader(file)).fieldnames or ()):
+                    yield from (row[FAILURE_COLUMN] for row in rows)
     yield from _quoted(run)
     for failure in run.failed_trials:
         yield failure.stderr

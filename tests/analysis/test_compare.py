@@ -158,9 +158,11 @@ def test_two_runs_take_turns_on_the_machine(tmp_path, monkeypatch):
 def test_a_cause_above_a_long_usage_text_is_shown(cli, tmp_path):
     body = "echo the cause >&2; yes 'a line of usage' | head -n 900 >&2; echo the end >&2; exit 1"
     result = cli("compare", "true", script(tmp_path / "refuses", body), "--out", tmp_path / "run")
-    for text in (result.stderr, (tmp_path / "run/report.html").read_text()):
-        assert "the cause" in text
-        assert "the end" in text
+    page = (tmp_path / "run/report.html").read_text().partition("</main>")[0]
+    assert "exit status 1" in page
+    for said in ("the cause", "the end"):
+        assert said in result.stderr
+        assert said not in page
 
 
 def test_without_a_report_no_heavy_library_is_loaded(tmp_path):

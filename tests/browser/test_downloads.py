@@ -8,6 +8,8 @@ import pytest
 
 import labkit
 
+pytestmark = pytest.mark.browser
+
 LINKS = [
     ("index.html", "manifest.json"),
     ("compare/report.html", "SVG"),

@@ -51,8 +51,11 @@ def test_a_long_label_wraps_and_charts_follow_the_window(watched, tmp_path):
 def test_a_users_text_stays_text(watched, tmp_path):
     text = "</script><b id=markup>$x$ *y*</b>"
     failing = shlex.join(["sh", "-c", f"echo {shlex.quote(text)} >&2; false"])
-    labkit.compare(["true", shlex.join(["echo", text]), failing], rounds=3, out=tmp_path)
-    page = watched.open((tmp_path / "report.html").as_uri())
+    labkit.compare(
+        ["true", shlex.join(["echo", text]), failing], rounds=3, out=tmp_path, report=False
+    )
+    (report,) = labkit.publish(tmp_path, out=tmp_path / "site", with_stderr=True)["report"]
+    page = watched.open(report.as_uri())
     expect(page.locator("svg.marks")).to_have_count(2)
     for place in (".answer", "svg.marks", "td.stderr-cell"):
         expect(page.locator(place).first).to_contain_text(text)

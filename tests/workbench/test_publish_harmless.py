@@ -13,7 +13,12 @@ from labkit.cli import main
 from labkit.workbench.authorship import is_labkits, mark
 from labkit.workbench.catalog import find_notebook
 from labkit.workbench.site.ledger import Ledger
-from labkit.workbench.withholding import withhold_from, without_output
+from labkit.workbench.withholding import (
+    series_without_output,
+    withheld,
+    withhold_from,
+    without_output,
+)
 
 SECRET = "hunter2-s3cr3t"
 
@@ -137,6 +142,16 @@ def test_an_own_notebook_loses_only_the_outputs_that_show_stderr(leaky):
     assert SECRET not in json.dumps(document)
     assert "exit status 1" in table.data["text/html"]
     assert results.data["text/plain"] == repr(run.results)
+
+
+def test_what_a_failed_build_printed_is_withheld_from_a_series(leaky, tmp_path):
+    text = f'commit,failure\na,\nb,"Main.hs: error:\n{SECRET}"\n'
+    assert series_without_output(text) == "commit,failure\na,\nb,[withheld]\n"
+    folder = shutil.copytree(leaky, tmp_path / "run")
+    (folder / "series").mkdir()
+    (folder / "series/commits.csv").write_text(text)
+    table = withheld(Run(folder)).series_table("series/commits.csv", ["failure"])
+    assert table["failure"].tolist() == ["", "[withheld]"]
 
 
 def test_output_that_a_reason_quotes_is_withheld(leaky, tmp_path):

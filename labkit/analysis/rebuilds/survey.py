@@ -8,7 +8,6 @@ import pandas as pd
 from labkit.analysis.rebuilds.records import AS_IT_IS, FIRST_BUILD
 from labkit.haskell.critical_path import critical_path
 from labkit.haskell.module_graph import ModuleGraph
-from labkit.measure.csv_files import read_table
 from labkit.measure.run import Run
 
 _TEXT_COLUMNS = ("module", "file", "imported", "reason", "unit", "commit", "failure")
@@ -17,7 +16,7 @@ _TEXT_COLUMNS = ("module", "file", "imported", "reason", "unit", "commit", "fail
 def trial_table(run: Run, benchmark: str, kind: str) -> pd.DataFrame:
     """The series of the benchmark's first variant, in every round that worked."""
     tables = [
-        read_table(run.series_file(trial.series[kind]), _TEXT_COLUMNS)
+        run.series_table(trial.series[kind], _TEXT_COLUMNS)
         for trial in run.trials(benchmark)
         if trial.variant == AS_IT_IS and kind in trial.series
     ]

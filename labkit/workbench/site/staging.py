@@ -30,7 +30,7 @@ from labkit.workbench.kernel_process import OwnKernel
 from labkit.workbench.notebook_secrets import mask_notebook
 from labkit.workbench.report import without_transients
 from labkit.workbench.site.ledger import is_plain_file, series_named
-from labkit.workbench.withholding import withhold_from, without_output
+from labkit.workbench.withholding import series_without_output, withhold_from, without_output
 
 _LINKED_NOTEBOOK = "linked.json"
 
@@ -102,7 +102,8 @@ def _copy_data(source: Run, folder: Path, hide: Anonymiser, *, with_stderr: bool
         if is_plain_file(source.folder, name):
             target = folder / renamed.get(name, name)
             target.parent.mkdir(exist_ok=True)
-            target.write_bytes(secrets.mask(_hidden_csv(source.folder / name, hide)).encode())
+            text = secrets.mask(_hidden_csv(source.folder / name, hide))
+            target.write_bytes((text if with_stderr else series_without_output(text)).encode())
     write_rows(folder / RESULTS, *Run(folder).result_rows())
 
 

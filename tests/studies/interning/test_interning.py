@@ -239,7 +239,8 @@ def test_a_program_that_always_fails_still_gets_its_report(tmp_path):
     run = labkit.run("interning", given)
     assert run.results.empty
     assert set(run.claims["verdict"]) == {"cannot tell"}
-    assert "no input" in (run.folder / "report.html").read_text("utf-8")
+    assert "no input" in run.failures["stderr"][0]
+    assert "exit status 1" in (run.folder / "report.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize(
