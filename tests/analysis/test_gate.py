@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from labkit import Run
-from labkit.analysis.further_rounds import is_open, next_look
+from labkit.analysis.further_rounds import LONGEST_S, is_open, next_look
 from labkit.analysis.gate import METRIC_NAMES, Gated, format_change, judge, parse_limits
 from labkit.errors import InputError, LabkitError, LimitError, MeasurementError, UndecidedError
 from labkit.measure.counts import count_ratio, is_unchanged
@@ -48,7 +48,7 @@ def test_a_variant_with_a_fault_never_passes():
         judge({"time": 5}, [faster]).require_within()
 
 
-def simulate(noise, true_ratios, deviation, rounds):
+def simulate(noise, true_ratios, deviation, rounds, spent_s=0):
     """The exit status and last figures of a gate of 5%, where one run varies by `deviation`."""
     limits, looks, ratios = {"time": 5}, [rounds], [{} for _ in true_ratios]
     while True:
@@ -60,7 +60,7 @@ def simulate(noise, true_ratios, deviation, rounds):
                 list(seen.values()), [1] * len(seen), confidence=confidence_at(len(looks))
             )
             rows.append(Gated("new", "time", found, seen, "suite", looks))
-        if not is_open(limits, rows, "suite") or not (more := next_look(looks, spent_s=0)):
+        if not is_open(limits, rows, "suite") or not (more := next_look(looks, spent_s)):
             break
         looks = [*looks, more]
     try:
@@ -80,7 +80,7 @@ def test_many_unchanged_rows_fail_a_gate_under_once_in_50():
 
 
 def test_rows_exactly_at_the_limit_are_called_over_it_under_once_in_50():
-    assert statuses(150, [1.05] * 5, 0.05, 40)[3] < 3
+    assert statuses(1000, [1.05] * 10, 0.05, 3, LONGEST_S)[3] < 20  # too slow for a third look
 
 
 def test_one_regression_among_many_rows_is_caught_however_few_the_first_rounds():
