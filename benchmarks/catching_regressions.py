@@ -23,9 +23,8 @@ from labkit.analysis.bench.result import BenchResult
 from labkit.analysis.bench.settings import BenchSettings
 from labkit.analysis.gate import Gated, judge
 from labkit.haskell.build import build_program
-from labkit.haskell.build_tools import NEWEST_GHC
 from labkit.measure.machine import this_machine
-from labkit.toolchains.ghc import find_ghc
+from labkit.toolchains.ghc import NEWEST_GHC, find_ghc
 
 # Every number has seven digits, so allocation is in proportion to the count.
 PROGRAM = """main :: IO ()

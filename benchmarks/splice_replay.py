@@ -14,12 +14,15 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from labkit.files import folder_sha256
-from labkit.haskell.history import resolve_range, write_tree
 from labkit.haskell.splice_plugin.library import plugin_flags
+from labkit.project.build_folder import BuildFolder
+from labkit.project.history import resolve_range
+from labkit.project.project import Project
 from labkit.toolchains.ghc import find_ghc, ghc_environment
 
 FLAGS = ["--make", "-O0", "-dynamic", "-no-link", "-outputdir=out"]
@@ -62,28 +65,35 @@ def main() -> None:
     compared = ["*.dump-splices", "*.o"] if "-fobject-determinism" in stock else ["*.dump-splices"]
     commands = {"stock": stock, "plugin": [*stock, *plugin_flags(ghc)]}
     replayed: list[dict[str, Build]] = []
-    previous, checked_sources, stale = "", "", 0
+    previous: Mapping[str, str] = {}
+    checked_sources, stale = "", 0
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         for commit in resolve_range(given.project, given.commits):
+            snapshot = Project.open(given.project, commit.hash).snapshot
+            folders = {}
+            for variant in (*commands, "clean"):
+                copy = BuildFolder(scratch / variant, snapshot, ghc)
+                copy.write(snapshot, previous)
+                folders[variant] = copy.folder
             builds = {}
             for variant in order.sample(list(commands), 2):
-                write_tree(given.project, commit.hash, scratch / variant, previous)
-                builds[variant] = build(commands[variant], scratch / variant)
-            write_tree(given.project, commit.hash, scratch / "clean", previous)
-            if (sources := folder_sha256(scratch / "clean", "*.hs")) != checked_sources:
-                shutil.rmtree(scratch / "clean/out", ignore_errors=True)
-                clean, checked_sources = build(stock, scratch / "clean"), sources
+                builds[variant] = build(commands[variant], folders[variant])
+            if (sources := folder_sha256(folders["clean"], "*.hs")) != checked_sources:
+                shutil.rmtree(folders["clean"] / "out", ignore_errors=True)
+                clean, checked_sources = build(stock, folders["clean"]), sources
             wrong = [] if clean.has_built == builds["plugin"].has_built else ["the exit status"]
             if clean.has_built and not wrong:
-                wrong = differing_files(scratch / "plugin/out", scratch / "clean/out", compared)
+                wrong = differing_files(
+                    folders["plugin"] / "out", folders["clean"] / "out", compared
+                )
             stale += bool(wrong)
             counts = ", ".join(f"{each} {builds[each].modules}" for each in commands)
             state = f"DIFFERS: {', '.join(wrong)}" if wrong else "as a clean build"
             print(commit.hash[:7], counts, state, "" if clean.has_built else "(fails)", flush=True)
             if previous and clean.has_built:
                 replayed.append(builds)
-            previous = commit.hash
+            previous = snapshot.versions
     print(f"{len(replayed)} commits built, and {stale} differ from a clean build.")
     for variant in commands:
         modules = sum(each[variant].modules for each in replayed)

@@ -8,7 +8,6 @@ from labkit.errors import InputError, LabkitError, MeasurementError
 
 if TYPE_CHECKING:
     from labkit.haskell.example_server import example_server
-    from labkit.haskell.splice_plugin.call import splice_plugin
     from labkit.measure.run import Run
     from labkit.workbench import show
     from labkit.workbench.all_runs import runs
@@ -19,6 +18,7 @@ if TYPE_CHECKING:
     from labkit.workbench.kernel import start
     from labkit.workbench.own_study import Expectation, study
     from labkit.workbench.panels import panel
+    from labkit.workbench.plugin_flags import splice_plugin
     from labkit.workbench.reproduction import reproduce
     from labkit.workbench.site.publishing import publish
 
@@ -56,7 +56,7 @@ _HOMES = {
     "reproduce": "workbench.reproduction",
     "run": "workbench.commands",
     "runs": "workbench.all_runs",
-    "splice_plugin": "haskell.splice_plugin.call",
+    "splice_plugin": "workbench.plugin_flags",
     "start": "workbench.kernel",
     "study": "workbench.own_study",
 }

@@ -22,6 +22,7 @@ _PATH_START = r"(?<![\w./~-])(?P<lead>-[\w-]+|(?:\.\./)*\.\.|/{0,2})"
 _ANY_HOME = r"(?:(?:/[\w.-]+){0,2}?/home/|(?:/mnt/\w)?/Users/|[A-Za-z]:\\+Users\\+)[\w.@-]+"
 _ALIAS = re.compile(r"~user\d+|~(?!\w)|USER\d*")
 _NEVER = "(?!)"
+_MOST_BYTES_READ = 2**20
 
 
 def bundled(name: str) -> Path:
@@ -131,6 +132,12 @@ def exclusively(lock_file: Path, waiting_for: str) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def start_of(output: Path) -> str:
+    """As much as is worth searching or showing, of output that may have any size."""
+    with output.open("rb") as file:
+        return file.read(_MOST_BYTES_READ).decode(errors="replace")
 
 
 def file_sha256(path: Path) -> str:

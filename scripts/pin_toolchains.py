@@ -43,6 +43,7 @@ SPECS_AND_NEEDS: dict[str, tuple[list[str], list[str]]] = {
     "cabal-3.14.2.0": (["cabal ==3.14.2.0"], []),
     "stack-3.7.1": (["stack ==3.7.1"], []),
     "pandoc-3.12.1": (["pandoc ==3.12.1"], []),
+    "git-lfs-3.7.1": (["git-lfs ==3.7.1"], []),
     "firefox-140.9.0": (["firefox ==140.9.0esr", "gtk3", "alsa-lib", "dbus"], []),
     **{f"rust-{version}": ([f"rust =={version}"], []) for version in RUST_VERSIONS},
     "ghc-8.10.7": (["ghc ==8.10.7 h4a049f1_0", SYSROOT], []),
@@ -58,6 +59,7 @@ USED_FILES = {
     "bun": ["bin/bun"],
     "cabal": ["bin/cabal"],
     "stack": ["bin/stack"],
+    "git-lfs": ["bin/git-lfs"],
     "firefox": [
         "bin/FirefoxApp/firefox*",
         "bin/FirefoxApp/libxul.so",

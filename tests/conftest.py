@@ -1,5 +1,7 @@
 import functools
 import json
+import os
+import shutil
 import subprocess
 import sys
 import time
@@ -14,6 +16,8 @@ from labkit.editors.engine.worker_build import worker_program
 from labkit.editors.protocol import Workspace
 from labkit.haskell.build import build_program
 from labkit.toolchains.ghc import find_ghc
+from labkit.toolchains.install import install
+from labkit.toolchains.pins import load_pin
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -134,3 +138,76 @@ def write_project(tmp_path):
         return Workspace(folder, {name: f"{name}.hs" for name in modules})
 
     return write
+
+
+@pytest.fixture(scope="session")
+def sample_project(tmp_path_factory):
+    """A copy of one of tests/projects."""
+
+    def copy(name):
+        source = Path(__file__).parent / "projects" / name
+        return shutil.copytree(source, tmp_path_factory.mktemp("project") / name, symlinks=True)
+
+    return copy
+
+
+@pytest.fixture
+def build_tools(monkeypatch, tmp_path_factory):
+    """Real Cabal, Stack and GHC 9.12.1 on the PATH, with no repository to reach for."""
+    home = tmp_path_factory.getbasetemp()
+    (home / "cabal").mkdir(exist_ok=True)
+    (home / "cabal/config").touch()
+    monkeypatch.setenv("CABAL_DIR", str(home / "cabal"))
+    monkeypatch.setenv("STACK_ROOT", str(home / "stack"))
+    folders = [install(load_pin(name)) / "bin" for name in ("cabal-3.14.2.0", "stack-3.7.1")]
+    folders += [find_ghc("9.12.1").executable.parent, "/usr/bin", "/bin"]
+    monkeypatch.setenv("PATH", os.pathsep.join(map(str, folders)))
+
+
+PROGRAM = """main :: IO ()
+main = print (sum (map (length . show) [1 .. {} :: Int]))
+"""
+
+
+class Repository:
+    def __init__(self, folder):
+        self.folder = folder
+        folder.mkdir()
+        self.git("init", "-q")
+
+    def git(self, *arguments):
+        who = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+        argv = ["git", "-C", self.folder, *who, "-c", "protocol.file.allow=always", *arguments]
+        return subprocess.run(argv, check=True, capture_output=True, text=True).stdout.strip()
+
+    def write(self, files):
+        for name, text in files.items():
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.folder / name).write_text(text)
+
+    def commit(self, subject, files=None):
+        self.write(files or {})
+        self.git("add", "-A")
+        self.git("commit", "-q", "--allow-empty", "-m", subject)
+        return self.git("rev-parse", "HEAD")
+
+
+@pytest.fixture
+def repository(tmp_path):
+    return Repository(tmp_path / "my project")
+
+
+@pytest.fixture
+def other_repository(tmp_path):
+    return Repository(tmp_path / "other")
+
+
+@pytest.fixture(scope="session")
+def counting_to():
+    """Sources whose allocation is in proportion to a number."""
+    return lambda number: {"Main.hs": PROGRAM.format(number)}
+
+
+@pytest.fixture
+def git_lfs(monkeypatch):
+    monkeypatch.setenv("PATH", str(install(load_pin("git-lfs-3.7.1")) / "bin"), prepend=os.pathsep)

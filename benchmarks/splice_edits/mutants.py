@@ -34,9 +34,6 @@ MUTANTS = [
     _rule("locals count by position", "shadowing", "CoreHash", " >> write writer position"),
     _rule("a constructor's tag", "constructor-order", "CoreHash", "(dataConTag made, ", "((), "),
     _rule("an instance's methods", "classes", "CoreHash", " >> write writer (position, hash)"),
-    _rule(
-        "foreign calls", "foreign-import", "Effects", "| isFCallId name", "| True = Nothing | False"
-    ),
     _rule("IO by type", "local-state", "Effects", "uniqSetAny isWorld", "const False"),
     _rule("untrue files go", "value", "Producer", "(removeUntrue table)", "(const (pure ()))"),
     _rule(
@@ -63,16 +60,13 @@ MUTANTS = [
         "()",
     ),
     _rule(
-        "reify", "reify-nested", "Spy", "noting (About name) (qReify name)", "pass (qReify name)"
+        "reify", "reify", "Spy", "noting (About name) (qReify name)", "pass (qReify name)"
     ),
     _rule(
         "reifyRoles", "reify-roles", "Spy", "noting (About name) (qReifyRoles", "pass (qReifyRoles"
     ),
     _rule("reifyInstances", "reify-instances", "Spy", "noting Instances (qReifyI", "pass (qReifyI"),
     _rule("finalizers", "finalizer", "Spy", "(spying listener finalizer)", "finalizer"),
-    _rule(
-        "reified names from mkName", "reify-by-spelling", "Used", " ++ spelledAlike checked asked"
-    ),
     _rule("names in a result", "typed/quoted/value", "Used", "exact ++ lookedUp", "lookedUp"),
     _rule("names that a result looks up", "typed/spelled/value", "Used", " ++ lookedUp"),
     Mutant(

@@ -17,7 +17,6 @@ PLACEHOLDER = "{}"
 
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", re.S)
 _SHELL_OPERATOR = re.compile(r"[|&;<>]+")
-_MOST_BYTES_READ = 2**20
 _LIBRARY_PATH = "LD_LIBRARY_PATH"
 _SYSTEM_FOLDERS = ("/bin/", "/lib/", "/lib64/", "/usr/bin/", "/usr/lib/", "/usr/lib64/")
 
@@ -96,12 +95,6 @@ def _is_the_systems(path: str) -> bool:
 
 def digest_of(output: Path) -> str:
     return f"{output.stat().st_size} bytes, sha256 {file_sha256(output)[:16]}"
-
-
-def start_of(output: Path) -> str:
-    """As much as is worth searching or showing, of output that may have any size."""
-    with output.open("rb") as file:
-        return file.read(_MOST_BYTES_READ).decode(errors="replace")
 
 
 def input_file(name: str) -> Path:

@@ -18,8 +18,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from labkit.analysis.command_lines import files_named, split_command, start_of
+from labkit.analysis.command_lines import files_named, split_command
 from labkit.errors import InputError
+from labkit.files import start_of
 from labkit.measure.experiment import Bench
 from labkit.measure.parameters import Parameters, option
 from labkit.measure.process import Launcher, TrialError, Usage, both_ends_of

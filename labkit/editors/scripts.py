@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from labkit.editors.edited_project import EditedProject
 from labkit.editors.playing import Request, Script
-from labkit.editors.project import Project
 from labkit.haskell.edits import Edit, with_white_space
 from labkit.haskell.generator import GeneratedProject, ProjectShape
 from labkit.haskell.heights import deep_middle_and_top, modules_near
@@ -22,16 +22,16 @@ MAIN_EDITS = (
 _UNSIGNED_BINDING = b"\nlabkitProbe = 'x'\n"
 
 
-def set_1_files(project: Project) -> list[str]:
+def set_1_files(project: EditedProject) -> list[str]:
     return deep_middle_and_top(project.graph, project.splicing)
 
 
-def set_2_files(project: Project) -> list[str]:
+def set_2_files(project: EditedProject) -> list[str]:
     return modules_near(project.graph, project.splicing, 1, 2)
 
 
 def white_space_script(
-    project: Project, files: Sequence[str], request: Request, times: int
+    project: EditedProject, files: Sequence[str], request: Request, times: int
 ) -> Script:
     """As in the study, the first edit comes before the project has loaded."""
     suffix = _UNSIGNED_BINDING if request == "code actions" else b""

@@ -58,6 +58,10 @@ def headers(name: str, text: bytes) -> list[Header]:
     ]
 
 
+def module_of(name: str, text: bytes) -> str:
+    return next((header.module for header in headers(name, text)), "Main")
+
+
 def with_comment(name: str, text: bytes, number: int) -> bytes:
     """At the end, so that no line moves: GHC bakes line numbers into call stacks."""
     note = f"labkit edit {number}\n".encode()

@@ -11,9 +11,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from labkit.errors import InputError
-from labkit.toolchains.ghc_repair import ghc_root, repair_ghc
+from labkit.toolchains.ghc_repair import ghc_root, repair_ghc, repair_hsc2hs
 from labkit.toolchains.install import check_installable, install
 from labkit.toolchains.pins import Pin, load_pin, pinned_versions
+
+NEWEST_GHC = "9.12.1"
 
 _INFO_TIME_LIMIT_S = 60
 
@@ -76,6 +78,7 @@ def find_ghc(choice: str) -> Ghc:
     if choice in pinned_versions("ghc"):
         pin = _pin(choice)
         install(pin, repair_ghc)
+        repair_hsc2hs(pin)
         executable = ghc_root(pin) / "bin/ghc"
         return Ghc(executable, choice, pin.build, Path(_info(executable)["LibDir"]), is_pinned=True)
     executable = Path(str(shutil.which(os.path.expanduser(check_ghc_choice(choice))))).absolute()

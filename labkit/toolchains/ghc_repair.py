@@ -2,6 +2,7 @@
 
 import ast
 import json
+import os
 import re
 import subprocess
 from pathlib import Path
@@ -12,6 +13,7 @@ from labkit.toolchains.pins import Pin
 
 _TRIPLE = "x86_64-conda-linux-gnu"
 _GLIBC_LIBRARIES = ("c", "m", "rt", "util", "dl", "pthread")
+_FLAGS_FOR_CLANG = re.compile(rb"(?:--[cl]flag=)?(?:--target=[\w-]+|-Qunused-arguments)")
 _HOST_LOADER = "/lib64/ld-linux-x86-64.so.2"
 
 
@@ -38,6 +40,17 @@ def repair_ghc(pin: Pin) -> None:
     recache = subprocess.run([root / "bin/ghc-pkg", "recache"], capture_output=True, text=True)
     if recache.returncode != 0:
         raise MeasurementError(f"{pin.name} does not run here: {recache.stderr.strip()}")
+
+
+def repair_hsc2hs(pin: Pin) -> None:
+    """Its script has flags for clang, which gcc refuses. This also mends an earlier install."""
+    script = (ghc_root(pin) / "bin/hsc2hs").resolve()
+    text = script.read_bytes()
+    if (mended := _FLAGS_FOR_CLANG.sub(b"", text)) != text:
+        draft = script.with_name(f".hsc2hs-{os.getpid()}")
+        draft.write_bytes(mended)
+        draft.chmod(0o755)
+        draft.replace(script)
 
 
 def _relink(link: Path, target: Path) -> None:

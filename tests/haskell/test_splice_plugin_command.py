@@ -7,7 +7,8 @@ import subprocess
 import pytest
 
 import labkit
-from labkit.haskell.build_tools import WITH_GHC_ON_PATH, cabal_call, stack_call
+from labkit.project.cabal import cabal_call
+from labkit.project.stack import WITH_GHC_ON_PATH, stack_call
 from labkit.toolchains.ghc import find_ghc, ghc_environment
 
 HELPER = """module Helper where

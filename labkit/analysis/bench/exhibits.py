@@ -64,7 +64,7 @@ def variants(run: Run) -> Table | Prose:
             "variant": each.name,
             "commit": f"{(each.candidate.commit or '')[:7]} {each.candidate.subject}".strip(),
             "built with": f"{each.candidate.ghc} {each.candidate.options}".strip(),
-            "outcome": each.failure or ("from the cache" if each.is_cached else "built"),
+            "outcome": each.failure or ("from a kept build" if each.is_cached else "built"),
             "stderr": "\n".join(both_ends(each.stderr)),
         }
         for each in run.derived(conclude).outcomes

@@ -11,7 +11,7 @@ _LONGEST_LINE_BYTES = 2**24
 
 
 def digest_without(output: Path, folder: Path) -> str:
-    """Each variant runs in a `folder` of its own, and printing that is no difference."""
+    """Each variant has a `folder` of its own, and printing that is no difference."""
     digest, size, name = hashlib.sha256(), 0, os.fsencode(folder)
     resolved = os.fsencode(folder.resolve())
     with output.open("rb") as file:

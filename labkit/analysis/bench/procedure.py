@@ -3,13 +3,13 @@
 import hashlib
 import os
 import shlex
-import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 from labkit.analysis.bench import trials
 from labkit.analysis.bench.bisection import next_commit
+from labkit.analysis.bench.command import Command
 from labkit.analysis.bench.figures import LEAST_NOISY_STEP, TIMINGS, Figure, Figures
 from labkit.analysis.bench.limits import more_rounds
 from labkit.analysis.bench.records import (
@@ -30,8 +30,6 @@ from labkit.analysis.bench.stage import NO_SUCH_PROGRAM, Stage
 from labkit.analysis.bench.variants import candidates_of
 from labkit.errors import InputError
 from labkit.files import file_sha256
-from labkit.haskell.executables import DOES_NOT_BUILD
-from labkit.haskell.project_copy import copy_project, project_files
 from labkit.haskell.source_text import SUFFIXES
 from labkit.measure.counts import spread
 from labkit.measure.experiment import Bench, Benchmark, Observation, Variant
@@ -39,7 +37,9 @@ from labkit.measure.plans import Batches, Search
 from labkit.measure.process import rss_floor_bytes
 from labkit.measure.run import Run
 from labkit.measure.stats import FEWEST_ROUNDS
-from labkit.toolchains.ghc import Ghc
+from labkit.project.programs import DOES_NOT_BUILD
+from labkit.project.project import Project, split_options
+from labkit.scratch import Scratch
 from labkit.toolchains.native import VALGRIND
 from labkit.toolchains.pins import load_pin
 
@@ -48,10 +48,11 @@ _MOST_REPEATED_BUILDS = 5
 
 def plan(settings: BenchSettings) -> Search:
     limits, words = settings.limits, _words(settings)
-    files = project_files(settings.folder)
-    if not settings.rev and not any(name.endswith(SUFFIXES) for name in files):
+    every_flag = [flag for options in settings.ghc_options for flag in split_options(options)]
+    project = Project.open(settings.folder, flags=every_flag, command=settings.build)
+    if not settings.rev and not any(name.endswith(SUFFIXES) for name in project.snapshot.files):
         raise InputError(f"{settings.folder} holds no Haskell. Name a project's folder.")
-    candidates, histories, compilers = candidates_of(settings, files)
+    candidates, histories, compilers = candidates_of(settings, project)
     if limits and len(candidates) == 1:
         raise InputError("A limit needs two variants. Give --rev, --ghc or --ghc-options twice.")
     facts = BenchFacts(
@@ -62,11 +63,22 @@ def plan(settings: BenchSettings) -> Search:
         toolchains["Valgrind"] = load_pin(VALGRIND).build
 
     def choose(batches: Batches) -> None:
-        with tempfile.TemporaryDirectory(prefix="labkit-") as scratch:
-            stages = _stages(settings, words, facts, compilers, Path(scratch))
+        command = Command(words, project)
+        with Scratch() as scratch:
+            stages = {
+                candidate.name: Stage(
+                    candidate=candidate,
+                    ghc=compilers[candidate.ghc],
+                    command=command,
+                    settings=settings,
+                    working_tree=project,
+                    folder=scratch / f"{number:06}",
+                )
+                for number, candidate in enumerate(facts.candidates)
+            }
             _Procedure(settings, stages, batches).carry_out(histories)
 
-    inputs = _inputs(settings, words, facts, files)
+    inputs = _inputs(project, words, facts)
     return Search(
         choose, METRICS, settings.rounds, inputs=inputs, toolchains=toolchains, facts=facts
     )
@@ -85,44 +97,15 @@ def _words(settings: BenchSettings) -> list[str]:
     return words
 
 
-def _inputs(
-    settings: BenchSettings, words: Sequence[str], facts: BenchFacts, files: Sequence[str]
-) -> dict[str, str]:
-    def digest(value: object) -> str:
-        return hashlib.sha256(repr(value).encode()).hexdigest()
-
+def _inputs(project: Project, words: Sequence[str], facts: BenchFacts) -> dict[str, str]:
     commits = [each.commit for each in facts.candidates]
-    inputs = {"what --rev names": digest(commits)}
+    inputs = {"what --rev names": hashlib.sha256(repr(commits).encode()).hexdigest()}
     if None in commits:
-        contents = [(name, file_sha256(settings.folder / name)) for name in files]
-        inputs["the working tree"] = digest(contents)
+        inputs["the working tree"] = project.digest
     for word in (*words, "cabal.project.local"):
-        if found := next(filter(os.path.isfile, (settings.folder / word, Path(word))), None):
+        if found := next(filter(os.path.isfile, (project.folder / word, Path(word))), None):
             inputs[f"the file {word}"] = file_sha256(found)
     return inputs
-
-
-def _stages(
-    settings: BenchSettings,
-    words: Sequence[str],
-    facts: BenchFacts,
-    compilers: Mapping[str, Ghc],
-    scratch: Path,
-) -> dict[str, Stage]:
-    working_tree = scratch / "working-tree"
-    working_tree.mkdir()
-    copy_project(settings.folder, working_tree)
-    return {
-        candidate.name: Stage(
-            candidate=candidate,
-            ghc=compilers[candidate.ghc],
-            words=words,
-            settings=settings,
-            working_tree=working_tree,
-            folder=scratch / f"{number:06}",
-        )
-        for number, candidate in enumerate(facts.candidates)
-    }
 
 
 class _Procedure:

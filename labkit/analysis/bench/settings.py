@@ -10,6 +10,7 @@ from labkit.measure.parameters import operand, option
 from labkit.measure.settings import Rounds, Settings
 from labkit.measure.stats import FEWEST_ROUNDS
 from labkit.measure.value_types import Items, Maybe, Number, Text, Whole
+from labkit.project.options import GHC_MEANING, build_option
 
 EXAMPLE = Path(__file__).with_name("example")
 
@@ -26,10 +27,9 @@ class BenchSettings(Settings):
         "a commit, a range, or . for the working tree, which is the default",
         metavar="REV|A..B",
     )
-    ghc: Items[Text] = option(
-        [], "a compiler; by default the one that the project asks for", metavar="VERSION|PATH"
-    )
+    ghc: Items[Text] = option([], f"a compiler; {GHC_MEANING}", metavar="VERSION|PATH")
     ghc_options: Items[Text] = option([], "one variant's flags, such as -O2", metavar="FLAGS")
+    build: Maybe[Text] = build_option()
     fail_over: Items[Text] = fail_over_option()
     rounds: Annotated[Rounds, Field(ge=FEWEST_ROUNDS)] = option(
         10, "how often each variant is measured", metavar="N"

@@ -10,7 +10,7 @@ from labkit.analysis.bench.outputs import digest_without
 from labkit.analysis.bench.records import HELD, SUITE
 from labkit.analysis.bench.residency import ONE_GENERATION, largest_object_bytes, probe_flags
 from labkit.analysis.bench.stage import Stage
-from labkit.analysis.command_lines import start_of
+from labkit.files import start_of
 from labkit.formats import criterion, tasty_bench
 from labkit.formats.any_format import read_any
 from labkit.formats.benchmark_rows import SUITE_FORMATS, numbered
@@ -86,6 +86,7 @@ def _run(
     except TrialError as error:
         if _NO_CSV not in error.stderr and _NO_CSV not in start_of(stage.folder / "stdout"):
             raise
+        stage.install(bench, wrapper, f"{statistics} {rts_flags}")
         usage = run(env=environment)
     return usage, list(reports.iterdir())
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import product
 from pathlib import Path
 
@@ -10,9 +10,10 @@ from labkit.analysis.bench.records import Candidate, History
 from labkit.analysis.bench.settings import BenchSettings
 from labkit.errors import InputError
 from labkit.files import hide_home
-from labkit.haskell.build_tools import compiler_asked_for, split_options, tool_for, usable_ghc
-from labkit.haskell.history import resolve_commit, resolve_range
 from labkit.measure.settings import secrets_of
+from labkit.project.choosing import usable_ghc
+from labkit.project.history import resolve_commit, resolve_range
+from labkit.project.project import Project
 from labkit.toolchains.ghc import Ghc, check_ghc_choice
 
 WORKING_TREE = "."
@@ -23,17 +24,15 @@ _Revision = tuple[str, str | None, str]
 
 
 def candidates_of(
-    settings: BenchSettings, files: Sequence[str]
+    settings: BenchSettings, project: Project
 ) -> tuple[list[Candidate], list[History], Mapping[str, Ghc]]:
     """The first candidate is the baseline. The compilers are by their labels."""
     asked = settings.rev or [WORKING_TREE]
     flags = settings.ghc_options or ([""] if settings.project else ["-O0", "-O1"])
     if len(asked) * len(flags) * max(len(settings.ghc), 1) > MOST_COMBINATIONS:
         raise InputError(f"That makes over {MOST_COMBINATIONS} variants. Give fewer.")
-    for options in flags:
-        split_options(options)
-    revisions = [(text, _revisions(settings.folder, text)) for text in asked]
-    compilers = _compilers(settings, files)
+    revisions = [(text, _revisions(project.folder, text)) for text in asked]
+    compilers = _compilers(settings, project)
     candidates, histories, seen = [], [], Counter[str]()
     for (text, found), ghc, options in product(revisions, compilers, flags):
         setup = [ghc.label] if len(compilers) > 1 else []
@@ -69,8 +68,7 @@ def _shortened(revisions: str) -> str:
     return re.sub(r"\b([0-9a-f]{7})[0-9a-f]{33,57}\b", r"\1", revisions)
 
 
-def _compilers(settings: BenchSettings, files: Sequence[str]) -> list[Ghc]:
+def _compilers(settings: BenchSettings, project: Project) -> list[Ghc]:
     if settings.ghc:
         return list(map(usable_ghc, list(map(check_ghc_choice, settings.ghc))))
-    by_stack = tool_for(settings.folder, files) == ["stack"]
-    return [usable_ghc(compiler_asked_for(settings.folder, by_stack=by_stack))]
+    return [project.ghc]

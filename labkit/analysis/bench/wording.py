@@ -96,7 +96,7 @@ def notes_on(
             "one ended without its statistics. Start them by name, so that the PATH finds them."
         )
     if cached := [each.name for each in working if Figure("build") not in each.figures]:
-        notes.append(f"From the cache, so with no build time: {_listed(cached)}.")
+        notes.append(f"From a kept build, so with no build time: {_listed(cached)}.")
     if any(len(figures.values(each.name, Figure("build"))) == 1 for each in working[1:]):
         notes.append("One build has no interval; --time-builds repeats them.")
     tried = {each.name for each in outcomes}

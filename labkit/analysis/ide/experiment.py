@@ -3,12 +3,10 @@
 import codecs
 import hashlib
 import shutil
-import tempfile
 import weakref
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from labkit.analysis.command_lines import files_named, split_command
 from labkit.analysis.ide import projects
@@ -16,18 +14,20 @@ from labkit.analysis.ide.facts import COLD_START, WARM_START, IdeFacts, ServerFa
 from labkit.analysis.ide.result import NO_SERVER
 from labkit.analysis.ide.settings import IdeSettings, without_folders
 from labkit.editors import scripts
+from labkit.editors.edited_project import EditedProject
 from labkit.editors.lsp.measuring import METRICS, Conditions, Stage
 from labkit.editors.lsp.servers import Server, identify
 from labkit.editors.playing import Script
-from labkit.editors.project import Project
 from labkit.editors.sets.facts import edited_files, project_facts
 from labkit.editors.sets.planning import REQUESTS, SET_2, set_1_name
 from labkit.editors.sets.settings import SIZES
 from labkit.errors import InputError
 from labkit.files import file_sha256
-from labkit.haskell.build_tools import split_options
 from labkit.measure.experiment import Benchmark, Variant
 from labkit.measure.plans import Archive, Experiment
+from labkit.project.cradle import provide_cradle
+from labkit.project.project import Project, split_options
+from labkit.scratch import Scratch
 from labkit.toolchains.ghc import find_ghc
 
 # HLS offers to add a signature only where GHC warns of its lack. No line moves.
@@ -41,20 +41,22 @@ def plan(settings: IdeSettings) -> Experiment | Archive:
     labels = _labels(settings)
     commits = _one_each(settings.commits, "--commit", len(commands))
     folder = settings.untouchable
-    project = _private_copy(settings, folder)
-    cradle = projects.provide_cradle(project, split_options(settings.ghc_options))
+    flags = split_options(settings.ghc_options)
+    own = Project.open(folder, ghc=settings.ghc, flags=flags) if folder else None
+    project = _private_copy(settings, own)
+    cradle = provide_cradle(project.workspace.folder, project.workspace.paths, flags)
     chosen = projects.modules_named(project, folder, settings.edits)
     played = dict(_scripts(settings, project, chosen))
     opened = list(dict.fromkeys(module for each in played.values() for module in each.modules))
     projects.require_utf_8(project, opened)
     servers = dict(zip(labels, map(identify, commands), strict=True))
 
-    choice = settings.ghc or shutil.which("ghc")
+    choice = own.compiler_choice if own else settings.ghc or shutil.which("ghc")
     ghc = find_ghc(choice) if choice else None
     conditions = Conditions(
         project=project,
         opened=opened,
-        ghc=ghc if settings.ghc else None,
+        ghc=None if choice == shutil.which("ghc") else ghc,
         configuration={"plugin": {name: {"globalOn": False} for name in settings.plugins_off}},
         patience_s=settings.patience_s,
         quiet_s=settings.quiet_s,
@@ -87,22 +89,18 @@ def plan(settings: IdeSettings) -> Experiment | Archive:
     )
 
 
-def _private_copy(settings: IdeSettings, folder: Path | None) -> Project:
-    copy = Path(tempfile.mkdtemp(prefix="labkit-ide-"))
-    try:
-        if folder:
-            project = projects.own_project(folder, copy)
-        else:
-            project = projects.generated_project(settings.shape(), copy)
-    except BaseException:
-        shutil.rmtree(copy)
-        raise
-    weakref.finalize(project, shutil.rmtree, copy, ignore_errors=True)
+def _private_copy(settings: IdeSettings, own: Project | None) -> EditedProject:
+    scratch = Scratch()
+    if own:
+        project = projects.own_project(own, scratch.path)
+    else:
+        project = projects.generated_project(settings.shape(), scratch.path)
+    weakref.finalize(project, scratch.__exit__)
     return project
 
 
 def _scripts(
-    settings: IdeSettings, project: Project, chosen: list[str]
+    settings: IdeSettings, project: EditedProject, chosen: list[str]
 ) -> Iterator[tuple[str, Script]]:
     """Under the names that the studies give them."""
     sizes, top = SIZES[settings.scale], chosen or scripts.set_2_files(project)

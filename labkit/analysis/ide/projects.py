@@ -1,32 +1,27 @@
-"""The project that the servers open: a copy of the user's, or the generated one, with a cradle."""
+"""The project that the servers open: a copy of the user's, or the generated one."""
 
 import os
 import re
 from pathlib import Path
 
-import yaml
-
-from labkit.editors.project import Project
+from labkit.editors.edited_project import EditedProject
 from labkit.editors.protocol import Workspace
 from labkit.errors import InputError
-from labkit.files import folder_sha256
 from labkit.haskell.generator import GeneratedProject, ProjectShape
 from labkit.haskell.module_graph import ModuleGraph
-from labkit.haskell.project_copy import copy_project, project_files
-from labkit.haskell.source_text import code_of, headers
+from labkit.haskell.source_text import code_of, module_of
+from labkit.project.mentions import imports_of
+from labkit.project.project import Project
 
-CRADLE = "hie.yaml"
-
-_IMPORT = re.compile(rb'^\s*import\s+(?:safe\s+)?(?:qualified\s+)?(?:"[^"]*"\s*)?([\w.\']+)', re.M)
 _SPLICING = re.compile(rb"\bTemplateHaskell\b|\bQuasiQuotes\b|\$\(")
-_OF_A_BUILD_TOOL = re.compile(r"cabal\.project|stack\.yaml|package\.yaml|[^/]+\.cabal")
 
 
-def generated_project(shape: ProjectShape, copy: Path) -> Project:
+def generated_project(shape: ProjectShape, copy: Path) -> EditedProject:
     generated = GeneratedProject(shape)
     generated.write(copy)
-    return Project(
+    return EditedProject(
         workspace=Workspace(copy, generated.paths),
+        root=copy,
         graph=generated.graph,
         splicing=generated.splicing,
         digest=generated.digest(),
@@ -34,56 +29,32 @@ def generated_project(shape: ProjectShape, copy: Path) -> Project:
     )
 
 
-def own_project(folder: Path, copy: Path) -> Project:
+def own_project(project: Project, root: Path) -> EditedProject:
     """Imports are read from the text alone. They only serve to choose the files to edit."""
-    copy_project(folder, copy)
+    snapshot = project.snapshot
     paths: dict[str, str] = {}
     imports, splicing = {}, set()
-    for path in project_files(copy):
-        if not path.endswith(".hs") or Path(path).name == "Setup.hs":
-            continue
-        text = (copy / path).read_bytes()
-        module = next((header.module for header in headers(path, text)), "Main")
+    for path in (name for name in snapshot.sources(".hs") if Path(name).name != "Setup.hs"):
+        text = snapshot.read(path)
+        module = module_of(path, text)
         if module == "Main" or module in paths:
             module = path
         paths[module] = path
-        imports[module] = [os.fsdecode(name) for name in _IMPORT.findall(code_of(path, text))]
+        imports[module] = imports_of(code_of(path, text))
         if _SPLICING.search(text):
             splicing.add(module)
     if not paths:
-        raise InputError(f"{folder} has no .hs file. Name the folder of a Haskell project.")
-    return Project(
-        workspace=Workspace(copy, paths),
+        raise InputError(f"{project.path} has no .hs file. Name the folder of a Haskell project.")
+    return EditedProject(
+        workspace=Workspace(snapshot.copy_to(root, with_lent=True), paths),
+        root=root,
         graph=ModuleGraph(imports),
         splicing=splicing,
-        digest=folder_sha256(copy),
+        digest=project.digest,
     )
 
 
-def provide_cradle(project: Project, ghc_options: list[str]) -> str:
-    """Writes a direct cradle where the project has no other. Says which the servers will use."""
-    copy, paths = project.workspace.folder, project.workspace.paths
-    names = [path.name for path in copy.iterdir()]
-    if CRADLE in names or any(map(_OF_A_BUILD_TOOL.fullmatch, names)):
-        if ghc_options:
-            raise InputError("The project has its own flags for GHC. Drop --ghc-options.")
-        return f"its own {CRADLE}" if CRADLE in names else "its Cabal or Stack files"
-    roots, targets = {"."}, []
-    for module, path in paths.items():
-        expected = f"/{module.replace('.', '/')}.hs"
-        if f"./{path}".endswith(expected):
-            roots.add(f"./{path}".removesuffix(expected))
-            targets.append(module)
-        else:
-            targets.append(f"./{path}")
-    # The first check of the whole project covers only the modules that are listed.
-    arguments = [*ghc_options, *(f"-i{root}" for root in sorted(roots)), *targets]
-    cradle = {"cradle": {"direct": {"arguments": arguments}}}
-    (copy / CRADLE).write_text(yaml.safe_dump(cradle), "utf-8")
-    return "a direct cradle that lists every module"
-
-
-def modules_named(project: Project, folder: Path | None, files: list[str]) -> list[str]:
+def modules_named(project: EditedProject, folder: Path | None, files: list[str]) -> list[str]:
     """Each file is relative to the project, or to the current folder."""
     modules = {path: module for module, path in project.workspace.paths.items()}
     chosen = []
@@ -99,7 +70,7 @@ def modules_named(project: Project, folder: Path | None, files: list[str]) -> li
     return list(dict.fromkeys(chosen))
 
 
-def require_utf_8(project: Project, modules: list[str]) -> None:
+def require_utf_8(project: EditedProject, modules: list[str]) -> None:
     for module in modules:
         try:
             project.text(module).decode()

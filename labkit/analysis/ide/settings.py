@@ -14,6 +14,7 @@ from labkit.errors import InputError
 from labkit.measure.parameters import Parameter, Spelling, operand, option
 from labkit.measure.settings import TimeLimit
 from labkit.measure.value_types import Items, Maybe, Selection, Text, Whole
+from labkit.project.options import ghc_option, ghc_options_option
 
 MOST_SERVERS = MOST_EDITS = 20
 
@@ -44,12 +45,8 @@ class IdeSettings(GeneratedProjectSettings):
     repetitions: Maybe[Annotated[Whole, Field(ge=2, le=1000)]] = option(
         None, "of the edits; at quick scale, 5 in set1 and 10 in set2", metavar="N"
     )
-    ghc: Maybe[Text] = option(
-        None, "the ghc that the servers find; by default that on the PATH", metavar="VERSION|PATH"
-    )
-    ghc_options: Maybe[Text] = option(
-        None, "flags for a project with no hie.yaml, Cabal or Stack file", metavar="FLAGS"
-    )
+    ghc: Maybe[Text] = ghc_option()
+    ghc_options: Maybe[Text] = ghc_options_option()
     plugins_off: Items[Text] = option(
         [], "a plugin of HLS to turn off in every server", flag="--plugin-off", metavar="ID"
     )

@@ -71,7 +71,7 @@ def notes_of(run: Run) -> Notes:
     ]
     return Notes(
         partial=[row["text"] for row in rows if row["is_partial"]],
-        methods=[row["text"] for row in rows if not row["is_partial"]],
+        methods=list(dict.fromkeys(row["text"] for row in rows if not row["is_partial"])),
     )
 
 

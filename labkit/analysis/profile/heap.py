@@ -2,6 +2,7 @@
 
 import math
 import re
+import shutil
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -11,7 +12,7 @@ import pandas as pd
 
 from labkit.analysis.profile.findings import notes_table
 from labkit.analysis.profile.growth import FEWEST_CENSUSES
-from labkit.analysis.profile.running import Runtime, run_program, runtime_of, stand_in_folder
+from labkit.analysis.profile.running import Runner, Runtime, holds_any, runtime_of
 from labkit.analysis.profile.settings import ProfileSettings
 from labkit.analysis.profile.sites import (
     Origin,
@@ -23,7 +24,7 @@ from labkit.analysis.profile.sites import (
 )
 from labkit.analysis.profile.source import Sources, file_and_line
 from labkit.analysis.profile.symbols import Symbols
-from labkit.analysis.profile.target import Target, build
+from labkit.analysis.profile.target import Target
 from labkit.formats.any_format import read_any
 from labkit.formats.columns import Array
 from labkit.formats.eventlog import read_marks
@@ -69,31 +70,33 @@ def census_flags(statistics: Mapping[str, float], elapsed_s: float) -> list[str]
 def profile_heap(target: Target, settings: ProfileSettings, bench: Bench) -> Observation:
     with trial_folder() as scratch:
         log = scratch / "log"
-        program = build(target, _build_flags(target.ghc), scratch, bench)
-        runtime = runtime_of(program, scratch, bench)
-        logging = (
-            ["-l-au", f"-ol{log}"] if runtime.has_eventlog and runtime.version >= (9, 2) else []
-        )
-        timing = [f"-t{scratch}/statistics", "--machine-readable", *logging]
-        plain = run_program([program], timing, settings, bench)
+        runner = Runner(target, target.build(_build_flags(target.ghc), scratch, bench), settings)
+        program, runtime = runner.program, runtime_of(runner, scratch, bench)
+        # A forked child starts each named file anew. Left to choose, it writes files of its own.
+        may_fork = holds_any(program, b"SystemziPosixziProcess")
+        logging = ["-l-au"] if runtime.has_eventlog and runtime.version >= (9, 2) else []
+        logging += [f"-ol{log}"] if logging and not may_fork else []
+        plain = runner.run([f"-t{scratch}/statistics", "--machine-readable", *logging], bench)
+        _collect(runner, ".eventlog", log)
         tables = info_tables(find_events(log.read_bytes())) if _has_content(log) else {}
         spacing = census_flags(_statistics(scratch / "statistics"), plain.elapsed_s)
         flags = [*(["-hi", *logging] if tables else ["-hT"]), *spacing]
-        if runtime.takes_stem:
-            ending = run_program([program], [*flags, f"-po{scratch}/profile"], settings, bench)
-        else:
-            ending = run_program([program], flags, settings, bench, stand_in_folder(scratch))
+        flags += [f"-po{scratch}/profile"] if runtime.takes_stem and not may_fork else []
+        ending = runner.run(flags, bench)
+        _collect(runner, ".eventlog", log)
+        _collect(runner, ".hp", scratch / "profile.hp")
         bands, marks = _logged(log) if tables else (_by_closure(scratch), pd.DataFrame())
         progress = _progress(scratch, bands["sample"].nunique())
         sources = Sources(target)
         origin_of = _placing(tables, Symbols(program), sources) if tables else closure_origin
-    if bands.empty and ending.trouble:
-        raise TrialError(f"there is no census, since {ending.trouble}", ending.stderr)
+    if bands.empty and ending.cause:
+        raise TrialError(f"there is no census, since {ending.cause}", ending.stderr)
     censuses = bands["sample"].nunique()
     partial = [f"The heap profile is partial: {ending.trouble}."] if ending.trouble else []
     if censuses < FEWEST_CENSUSES:
         partial.append(_too_short(censuses, settings))
-    notes = notes_table(partial, [_method(target, runtime, censuses, is_by_line=bool(tables))])
+    method = _method(target, runtime, censuses, is_by_line=bool(tables))
+    notes = notes_table(partial, [*ending.remarks, method])
     if bands.empty:
         return Observation({}, series={"notes": notes})
     series = _series(sites_of(bands, progress, origin_of), bands, sources) | {
@@ -106,13 +109,21 @@ def profile_heap(target: Target, settings: ProfileSettings, bench: Bench) -> Obs
     )
 
 
+def _collect(runner: Runner, suffix: str, destination: Path) -> None:
+    """A file that the runtime wrote where it ran, and not a copy of an old one of the user's."""
+    written = runner.folder.path / f"{runner.program.name}{suffix}"
+    if written.is_file() and runner.folder.mirror.has_changed(written):
+        shutil.move(written, destination)
+
+
 def _has_content(path: Path) -> bool:
     return path.exists() and path.stat().st_size > 0
 
 
 def _statistics(file: Path) -> Mapping[str, float]:
     try:
-        return read_any(file.read_bytes())[0].figures
+        figures = [each.figures for each in read_any(file.read_bytes())]  # a child adds its own
+        return max(figures, key=lambda each: each.get("allocated_bytes", 0))
     except (OSError, UnreadableError):  # the program was killed
         return {}
 
@@ -125,8 +136,8 @@ def _logged(log: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 def _heap_profile(scratch: Path) -> bytes:
-    files = [*scratch.glob("*.hp"), *scratch.glob("working/*.hp")]
-    return files[0].read_bytes() if files else b""
+    file = scratch / "profile.hp"
+    return file.read_bytes() if file.exists() else b""
 
 
 def _progress(scratch: Path, censuses: int) -> Array:

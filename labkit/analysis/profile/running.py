@@ -1,25 +1,28 @@
 """Run the program so that it leaves its profile even if it fails or never ends."""
 
 import ast
-import os
 import re
-import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from labkit.analysis.command_lines import input_file, start_of
+from labkit.analysis.command_lines import input_file
 from labkit.analysis.profile.settings import ProfileSettings
+from labkit.analysis.profile.target import Target
+from labkit.files import start_of
 from labkit.measure.experiment import Bench
 from labkit.measure.process import TrialError
-from labkit.measure.screening import indented
-from labkit.measure.settings import secrets_of
+from labkit.project.programs import Build
+from labkit.project.working_folder import WorkingFolder
 from labkit.toolchains.ghc import without_ghcrts
 
 # The exit statuses of `timeout`, after its interrupt and after the kill that follows.
 _STOPPED = ("exit status 124", "exit status 137")
 _GRACE_S = 20
+_OWN_STATUS = re.compile(r"exit status (\d+)")
+# From here on, a status is that of `timeout`, of a signal, or of a runtime that is out of memory.
+_FIRST_SPECIAL_STATUS = 124
 
 
 @dataclass(frozen=True)
@@ -39,27 +42,40 @@ class Runtime:
 
 @dataclass(frozen=True)
 class Ending:
-    """`trouble` is a sentence if the program did not end well."""
+    """`trouble` says why the program did not get to its end. `status` is its own, as a linter's."""
 
     elapsed_s: float
     trouble: str = ""
     stderr: str = ""
+    status: int = 0
+
+    @property
+    def remarks(self) -> list[str]:
+        return [f"The program exited with status {self.status}."] if self.status else []
+
+    @property
+    def cause(self) -> str:
+        """Of a profile that is missing."""
+        return self.trouble or (f"it exited with status {self.status}" if self.status else "")
 
 
-def runtime_of(program: Path, scratch: Path, bench: Bench) -> Runtime:
-    """Only a program that shows GHC's runtime in its file is asked, since others would run."""
+def holds_any(program: Path, *texts: bytes) -> bool:
     with program.open("rb") as file:
         pieces = iter(lambda: file.read(2**24), b"")
-        if not any(b"RTS way" in piece or b"libHSrts" in piece for piece in pieces):
-            raise TrialError(
-                f"{program.name} is not a program built by GHC. Name the program itself"
-            )
+        return any(text in piece for piece in pieces for text in texts)
+
+
+def runtime_of(runner: "Runner", scratch: Path, bench: Bench) -> Runtime:
+    """Only a program that shows GHC's runtime in its file is asked, since others would run."""
+    program = runner.program
+    if not holds_any(program, b"RTS way", b"libHSrts"):
+        raise TrialError(f"{program.name} is not a program built by GHC. Name the program itself")
     said, complaints = scratch / "info", scratch / "complaints"
 
     def answers(*flags: str) -> bool:
         try:
             argv = ["timeout", "10", str(program), "+RTS", *flags, "--info"]
-            bench.run(argv, stdout=said, stderr=complaints, env=without_ghcrts(), cwd=scratch)
+            bench.run(argv, stdout=said, stderr=complaints, env=runner.environment, cwd=scratch)
         except TrialError:
             return False
         # --info answers even after a flag that would have stopped the program.
@@ -74,49 +90,41 @@ def runtime_of(program: Path, scratch: Path, bench: Bench) -> Runtime:
     return Runtime(version, info["RTS way"].split("_"), takes_stem=answers("-postem"))
 
 
-def stand_in_folder(scratch: Path) -> Path:
-    """Has all that the working folder has, for a runtime that can write only where it runs."""
-    folder = scratch / "working"
-    folder.mkdir()
-    for name in os.listdir():
-        if not name.endswith((".hp", ".prof")):
-            (folder / name).symlink_to(os.path.abspath(name))
-    return folder
+class Runner:
+    """Runs the program in a copy of the working folder, as that was before any run."""
 
+    def __init__(self, target: Target, build: Build, settings: ProfileSettings) -> None:
+        (self.program,) = build.programs.values()
+        snapshot = target.project.snapshot if target.project else None
+        self.folder = WorkingFolder(self.program, settings.arguments, snapshot)
+        self.environment = without_ghcrts() | build.environment(self.folder.mirror)
+        self.environment["PWD"] = str(self.folder.path)
+        self._settings = settings
 
-def run_program(
-    start: Sequence[str | Path],
-    flags: Sequence[str],
-    settings: ProfileSettings,
-    bench: Bench,
-    cwd: Path | None = None,
-) -> Ending:
-    """An interrupt lets the runtime close its files, which a kill would not."""
-    limit = [
-        "timeout",
-        "--foreground",
-        "-s",
-        "INT",
-        "-k",
-        str(_GRACE_S),
-        f"{settings.stop_after_s}",
-    ]
-    rts = ["+RTS", *flags, "-RTS"] if flags else []
-    stdin = input_file(settings.stdin) if settings.stdin else None
-    started = time.monotonic()
-    try:
-        argv = [*limit, *start, *rts, *settings.arguments]
-        return Ending(bench.run(argv, stdin=stdin, env=without_ghcrts(), cwd=cwd).elapsed_s)
-    except TrialError as error:
-        elapsed_s = time.monotonic() - started
-        if str(error) in _STOPPED and elapsed_s >= settings.stop_after_s:
-            trouble = (
-                f"it was stopped after {settings.stop_after_s:g} s; --stop-after gives it more"
-            )
-        elif "<stdin>" in error.stderr and not stdin:
+    def run(self, flags: Sequence[str], bench: Bench, wrapper: Sequence[str] = ()) -> Ending:
+        """An interrupt lets the runtime close its files, which a kill would not."""
+        stop_after_s = self._settings.stop_after_s
+        limit = ["timeout", "--foreground", "-s", "INT", "-k", str(_GRACE_S), f"{stop_after_s}"]
+        rts = ["+RTS", *flags, "-RTS"] if flags else []
+        argv = [*limit, *wrapper, str(self.program), *rts, *self.folder.arguments]
+        stdin = input_file(self._settings.stdin) if self._settings.stdin else None
+        self.folder.reset()
+        started = time.monotonic()
+        try:
+            usage = bench.run(argv, stdin=stdin, env=self.environment, cwd=self.folder.path)
+        except TrialError as error:
+            return self._ending(error, time.monotonic() - started)
+        return Ending(usage.elapsed_s)
+
+    def _ending(self, error: TrialError, elapsed_s: float) -> Ending:
+        stderr = self.folder.mirror.unmirrored(error.stderr)
+        stop_after_s, status = self._settings.stop_after_s, _OWN_STATUS.fullmatch(str(error))
+        if str(error) in _STOPPED and elapsed_s >= stop_after_s:
+            trouble = f"it was stopped after {stop_after_s:g} s; --stop-after gives it more"
+        elif "<stdin>" in stderr and not self._settings.stdin:
             trouble = "it reads standard input, and got none; give --stdin FILE"
+        elif status and int(status[1]) < _FIRST_SPECIAL_STATUS:
+            return Ending(elapsed_s, stderr=stderr, status=int(status[1]))
         else:
             trouble = f"it failed ({error})"
-            said = indented(secrets_of(settings).mask_output(error.stderr))
-            print(f"\nThe program failed ({error}).{said}", file=sys.stderr)
-        return Ending(elapsed_s, trouble, error.stderr)
+        return Ending(elapsed_s, trouble, stderr)

@@ -3,14 +3,12 @@
 import os
 import re
 from collections.abc import Mapping
-from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
 
-from labkit.analysis.command_lines import start_of
 from labkit.analysis.profile.target import Target
-from labkit.haskell.project_copy import project_files
+from labkit.files import start_of
 
 _POSITION = re.compile(r"(.+?):\(?(\d+)(?:[:,].*)?")
 _DECLARATION = re.compile(r"instance [^\n]*?(?= where|$)|[^\W\d][\w']*")
@@ -68,14 +66,12 @@ class Sources:
 
     def _find(self, file: str) -> Path | None:
         """A package's paths start from its own folder, which may be below the project's."""
-        folder = self._target.source_folder
         if not file.endswith((".hs", ".lhs", ".hsc")):
             return None
-        if os.path.isfile(folder / file):
-            return folder / file
-        below = [name for name in self._project_files if name.endswith(f"/{file}")]
-        return folder / below[0] if len(below) == 1 else None
-
-    @cached_property
-    def _project_files(self) -> list[str]:
-        return project_files(self._target.path) if self._target.path.is_dir() else []
+        if not self._target.project:
+            return Path(file) if os.path.isfile(file) else None
+        snapshot = self._target.project.snapshot
+        if file in snapshot.files:
+            return snapshot.files[file].source
+        below = [name for name in snapshot.files if name.endswith(f"/{file}")]
+        return snapshot.files[below[0]].source if len(below) == 1 else None

@@ -10,17 +10,18 @@ from typing import Any
 import pandas as pd
 
 from labkit.analysis.profile.findings import notes_table
-from labkit.analysis.profile.running import Ending, run_program, runtime_of
+from labkit.analysis.profile.running import Ending, Runner, runtime_of
 from labkit.analysis.profile.settings import ProfileSettings
 from labkit.analysis.profile.source import Sources, file_and_line
 from labkit.analysis.profile.symbols import haskell_name
-from labkit.analysis.profile.target import Target, build
+from labkit.analysis.profile.target import Target
 from labkit.formats.any_format import read_any
 from labkit.formats.cachegrind import read_cachegrind_lines
 from labkit.formats.stack_exports import exports
-from labkit.haskell.executables import DOES_NOT_BUILD
 from labkit.measure.experiment import Bench, Observation, trial_folder
 from labkit.measure.process import TrialError
+from labkit.project.mirror import Mirror
+from labkit.project.programs import DOES_NOT_BUILD, Build
 from labkit.toolchains.ghc import Ghc
 from labkit.toolchains.native import counting_instructions
 
@@ -51,25 +52,21 @@ def profile_time(target: Target, settings: ProfileSettings, bench: Bench) -> Obs
     elif ghc and _has_profiling_libraries(ghc):
         centres = "-fprof-late" if ghc.version_numbers >= (9, 4) else "-fprof-auto-top"
         with trial_folder() as scratch:
-            if program := _profiled_build(target, centres, scratch, bench):
-                return _by_cost_centre(
-                    program, centres, target, settings, scratch=scratch, bench=bench
-                )
+            if build := _profiled_build(target, centres, scratch, bench):
+                runner = Runner(target, build, settings)
+                return _by_cost_centre(runner, centres, target, scratch=scratch, bench=bench)
         reason = _NO_PROFILED_BUILD
     with trial_folder() as scratch:
-        program = build(target, ["-g"], scratch, bench)
-        if (
-            target.kind == "built"
-            and not settings.by_line
-            and _is_profiled(program, scratch, bench)
-        ):
-            return _by_cost_centre(program, "", target, settings, scratch=scratch, bench=bench)
-        return _by_instruction(program, reason, target, settings, scratch=scratch, bench=bench)
+        build = target.build(["-g"], scratch, bench)
+        runner = Runner(target, build, settings)
+        if not target.project and not settings.by_line and _is_profiled(runner, scratch, bench):
+            return _by_cost_centre(runner, "", target, scratch=scratch, bench=bench)
+        return _by_instruction(runner, reason, target, build.root, scratch=scratch, bench=bench)
 
 
-def _profiled_build(target: Target, centres: str, scratch: Path, bench: Bench) -> Path | None:
+def _profiled_build(target: Target, centres: str, scratch: Path, bench: Bench) -> Build | None:
     try:
-        return build(target, ["-fno-prof-auto", centres], scratch, bench, profiled=True)
+        return target.build(["-fno-prof-auto", centres], scratch, bench, profiled=True)
     except TrialError as error:
         if str(error) != DOES_NOT_BUILD:
             raise
@@ -77,23 +74,17 @@ def _profiled_build(target: Target, centres: str, scratch: Path, bench: Bench) -
         return None
 
 
-def _is_profiled(program: Path, scratch: Path, bench: Bench) -> bool:
+def _is_profiled(runner: Runner, scratch: Path, bench: Bench) -> bool:
     try:
-        return runtime_of(program, scratch, bench).is_profiled
+        return runtime_of(runner, scratch, bench).is_profiled
     except TrialError:  # instructions can be counted without RTS flags
         return False
 
 
 def _by_cost_centre(
-    program: Path,
-    centres: str,
-    target: Target,
-    settings: ProfileSettings,
-    *,
-    scratch: Path,
-    bench: Bench,
+    runner: Runner, centres: str, target: Target, *, scratch: Path, bench: Bench
 ) -> Observation:
-    ending = run_program([program], ["-pj", f"-po{scratch}/profile"], settings, bench)
+    ending = runner.run(["-pj", f"-po{scratch}/profile"], bench)
     (reading,) = read_any(_written(scratch / "profile.prof", ending))
     for name, text in exports(reading).items():
         (bench.raw / f"time.{name}").write_text(text, "utf-8")
@@ -115,7 +106,8 @@ def _by_cost_centre(
     costs = Counter({_centre(row): row["ticks"] for row in rows if row["ticks"]})
     if centres == "-fprof-late" and mostly_has_no_line(costs):
         method += " Most of the program's own time is in code that has no line: try --by-line."
-    series = _series(costs, ticks, Sources(target)) | {"notes": notes_table(partial, [method])}
+    notes = notes_table(partial, [*ending.remarks, method])
+    series = _series(costs, ticks, Sources(target)) | {"notes": notes}
     if "flame" in reading.tables:
         series["flame"] = reading.tables["flame"]
     return Observation({TICKS: ticks}, series=series)
@@ -134,20 +126,14 @@ def _centre(row: Mapping[str, Any]) -> tuple[str, str]:
 
 
 def _by_instruction(
-    program: Path,
-    reason: str,
-    target: Target,
-    settings: ProfileSettings,
-    *,
-    scratch: Path,
-    bench: Bench,
+    runner: Runner, reason: str, target: Target, root: Path, *, scratch: Path, bench: Bench
 ) -> Observation:
-    valgrind = [*counting_instructions(scratch / "profile"), str(program)]
-    ending = run_program(valgrind, [], settings, bench)
+    """`root` is that of the copy in which the program was built."""
+    ending = runner.run([], bench, counting_instructions(scratch / "profile"))
     counts = read_cachegrind_lines(_written(scratch / "profile", ending).decode(errors="replace"))
     sources, costs = Sources(target), Counter[tuple[str, str]]()
     for (file, line, function), count in counts.items():
-        relative = os.path.normpath(file).removeprefix(f"{scratch}/project/")
+        relative = Mirror(root).unmirrored(os.path.normpath(file))
         source = f"{relative.removeprefix(f'{target.source_folder}/')}:{line}"
         if line and sources.is_own(source):
             costs[sources.definition_at(source), source] += count
@@ -160,7 +146,7 @@ def _by_instruction(
     if not any(source for _, source in costs):
         method += " For source lines, name the source, or build with -g and run this in its folder."
     series = _series(costs, costs.total(), sources)
-    notes = notes_table(_partial(ending), [method])
+    notes = notes_table(_partial(ending), [*ending.remarks, method])
     return Observation({INSTRUCTIONS: costs.total()}, series=series | {"notes": notes})
 
 
@@ -174,7 +160,7 @@ def _function_name(symbol: str) -> str:
 
 def _written(file: Path, ending: Ending) -> bytes:
     if not file.exists() or not file.stat().st_size:
-        cause = ending.trouble or "the program left none"
+        cause = ending.cause or "the program left none"
         raise TrialError(f"there is no time profile, since {cause}", ending.stderr)
     return file.read_bytes()
 

@@ -1,29 +1,11 @@
 """Which modules are slow to edit, and which imports make a module rebuild for a splice."""
 
-import os
-import shutil
-import subprocess
-from collections import Counter
-from collections.abc import Collection, Mapping
-from pathlib import Path
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
 from labkit.analysis.rebuilds.survey import Survey
-
-MOST_COMMITS = 2000
-
-
-def commits_by_file(folder: Path, files: Collection[str]) -> dict[str, int]:
-    """How many of the latest commits changed each Haskell file. Empty without a history."""
-    if not shutil.which("git"):
-        return {}
-    options = ["--no-merges", "--no-show-signature", "--no-renames", f"--max-count={MOST_COMMITS}"]
-    argv = ["git", "log", *options, "--relative", "--name-only", "--format=", "-z", "--", "."]
-    log = subprocess.run(argv, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True).stdout
-    counts = Counter(os.fsdecode(name).strip("\n") for name in log.split(b"\0"))
-    return {name: counts[name] for name in files if counts[name] and "hs" in Path(name).suffix}
 
 
 def edit_costs(survey: Survey, commits: Mapping[str, int]) -> pd.DataFrame:

@@ -4,7 +4,7 @@ import pandas as pd
 
 from labkit.analysis.rebuilds import spread as causes
 from labkit.analysis.rebuilds.advice import Advice
-from labkit.analysis.rebuilds.costs import MOST_COMMITS, edit_costs, tying_imports
+from labkit.analysis.rebuilds.costs import edit_costs, tying_imports
 from labkit.analysis.rebuilds.phases import parallel_sentence, phases_table, slowest_modules
 from labkit.analysis.rebuilds.result import MOST_EDITS_SHOWN, commits_table, conclude, reasons_table
 from labkit.analysis.rebuilds.spread import Spread
@@ -15,6 +15,7 @@ from labkit.charts.text import Prose, Table
 from labkit.charts.theme import MOST_ROWS, PALETTE, Chart
 from labkit.formats.pass_timings import PHASES
 from labkit.measure.run import Run
+from labkit.project.history import MOST_COMMITS_COUNTED
 from labkit.units import counted, format_quantity, format_seconds
 
 _COLORS = {
@@ -131,7 +132,9 @@ def costs_table(run: Run) -> Table:
             "commits": top["commits"].astype(str),
             "estimate \N{MULTIPLICATION SIGN} commits": top["weighted_s"].map(format_seconds),
         }
-        weighting = f"Commits are those, of the latest {MOST_COMMITS:,}, that changed the file."
+        weighting = (
+            f"Commits are those, of the latest {MOST_COMMITS_COUNTED:,}, that changed the file."
+        )
     note = (
         "These are sums of the first build's times, not measured rebuilds. The estimate is the "
         "module, its importers, and the modules with splices above it; the most is all above it."

@@ -59,7 +59,9 @@ def _rules(copy: WorkingCopy, make: Make, bench: Bench) -> Iterator[tuple[str, s
     makefile = copy.home / "imports.mk"
     makefile.write_text("")
     words = [*without_output(make), "-M", "-include-pkg-deps", "-dep-suffix", ""]
-    copy.run(bench, [copy.ghc.executable, *words, "-dep-makefile", makefile], make.folder)
+    copy.builds.run(bench, [copy.ghc.executable, *words, "-dep-makefile", makefile], make.folder)
     for rule in _RULE.findall(makefile.read_text("utf-8", "replace")):
-        target, need = (copy.relative(make.folder, path.replace("\\ ", " ")) for path in rule)
+        target, need = (
+            copy.builds.relative(make.folder, path.replace("\\ ", " ")) for path in rule
+        )
         yield target, need

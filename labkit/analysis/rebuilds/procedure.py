@@ -1,13 +1,10 @@
 """Build a copy, edit it and build again; then do the same under each possible remedy."""
 
-import shutil
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
 from labkit.analysis.rebuilds.editing import Change, can_edit
-from labkit.analysis.rebuilds.project import Project
 from labkit.analysis.rebuilds.records import (
     AS_IT_IS,
     ELAPSED,
@@ -19,17 +16,18 @@ from labkit.analysis.rebuilds.records import (
     START_UP,
 )
 from labkit.analysis.rebuilds.remedies import remedies_for
-from labkit.analysis.rebuilds.replay import replay
+from labkit.analysis.rebuilds.replay import CommitTrials, replay
 from labkit.analysis.rebuilds.settings import RebuildsSettings
 from labkit.analysis.rebuilds.survey import survey_of
 from labkit.analysis.rebuilds.trials import first_build, fresh_start, rebuild
 from labkit.analysis.rebuilds.working_copy import WorkingCopy
 from labkit.errors import InputError
-from labkit.files import exclusively, projects_folder
 from labkit.haskell.heights import deep_middle_and_top
 from labkit.haskell.start_up import SERIALIZED_CORE_SINCE, START_UP_FLAGS
 from labkit.measure.experiment import Bench, Benchmark, Observation, Variant
 from labkit.measure.plans import Batches
+from labkit.project.project import Project
+from labkit.scratch import Scratch
 
 _USUAL_ROUNDS = 3
 _LONG_BUILD_S = 120
@@ -44,7 +42,7 @@ def examine(
     settings: RebuildsSettings,
     batches: Batches,
 ) -> None:
-    with _scratch(project) as home:
+    with Scratch() as home:
         examination = _Examination(project, home, batches)
         examination.choose_rounds(settings.rounds, builds=len(commits) or 1)
         if commits:
@@ -54,19 +52,6 @@ def examine(
         if settings.advice and slowest:
             copies = examination.measure_remedies(examination.rebuilding(slowest), slowest)
             examination.measure_fresh_starts(copies)
-
-
-@contextmanager
-def _scratch(project: Project) -> Iterator[Path]:
-    """Named by the project, so that the next run clears what a killed one left."""
-    home = projects_folder() / f"rebuilds-{project.digest[:16]}"
-    home.parent.mkdir(parents=True, exist_ok=True)
-    with exclusively(home.with_suffix(".lock"), "another labkit to finish with this project"):
-        shutil.rmtree(home, ignore_errors=True)
-        try:
-            yield home
-        finally:
-            shutil.rmtree(home, ignore_errors=True)
 
 
 def _variants(copies: Mapping[str, WorkingCopy], trial: _Trial) -> list[Variant]:
@@ -87,7 +72,9 @@ class _Examination:
         self._rounds = _USUAL_ROUNDS
         # Generated modules, such as Cabal's Paths, are not the user's to edit.
         files = self._survey.modules["file"]
-        self._sources = files[files.isin(project.files) & files.str.endswith((".hs", ".lhs"))]
+        self._sources = files[
+            files.isin(list(project.snapshot.files)) & files.str.endswith((".hs", ".lhs"))
+        ]
 
     def choose_rounds(self, given: int | None, builds: int) -> None:
         is_long = builds * self._run.median(FIRST_BUILD, AS_IT_IS, ELAPSED) > _LONG_BUILD_S
@@ -121,10 +108,14 @@ class _Examination:
         def trial(copy: WorkingCopy, bench: Bench) -> Observation:
             return replay(copy, commits, list(self._sources), bench)
 
-        whole = Change(f"{self._own.project.commit[:7]}..{commits[-1][:7]}", HISTORY, [])
-        self._measure(HISTORY, _variants({AS_IT_IS: self._own}, trial), whole)
-        if advice and self._run.median(HISTORY, AS_IT_IS, REBUILDS) > 0:
-            self.measure_remedies(trial, whole)
+        trials = CommitTrials(self._own, commits, list(self._sources))
+        names = [f"commit {commit}" for commit in commits]
+        for number, (name, commit) in enumerate(zip(names, commits, strict=True)):
+            variant = Variant(AS_IT_IS, partial(trials.measure, number))
+            self._measure(name, [variant], Change(commit[:7], HISTORY, []))
+        if advice and any(self._run.median(name, AS_IT_IS, REBUILDS) > 0 for name in names):
+            start = str(self._own.project.snapshot.commit)
+            self.measure_remedies(trial, Change(f"{start[:7]}..{commits[-1][:7]}", HISTORY, []))
 
     def measure_remedies(self, trial: _Trial, change: Change) -> list[WorkingCopy]:
         """Gives the copies that build, the project's own first."""

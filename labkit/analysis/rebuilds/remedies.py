@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from labkit.analysis.rebuilds.records import SPLICE_PLUGIN
 from labkit.analysis.rebuilds.survey import Survey
 from labkit.errors import LabkitError
-from labkit.haskell.build_tools import NEWEST_GHC
 from labkit.haskell.splice_plugin.library import is_supported, plugin_flags
-from labkit.toolchains.ghc import Ghc, find_ghc
+from labkit.toolchains.ghc import NEWEST_GHC, Ghc, find_ghc
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
-"""One trial of a history: each commit in turn is written over a built copy, and built."""
+"""The trials of a history: each commit in turn is checked out over a built copy, and built."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
 import pandas as pd
 
@@ -9,9 +10,51 @@ from labkit.analysis.rebuilds.trials import start_from_first_build
 from labkit.analysis.rebuilds.working_copy import Build, WorkingCopy
 from labkit.errors import InputError
 from labkit.files import hide_home
-from labkit.haskell.history import write_tree
 from labkit.measure.experiment import Bench, Observation
 from labkit.measure.process import TrialError
+
+_PARENT = "parent"
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    """`edited` are the files that changed since the last commit that built."""
+
+    commit: str
+    build: Build
+    failure: str
+    edited: frozenset[str]
+
+    @property
+    def still_edited(self) -> frozenset[str]:
+        return self.edited if self.failure else frozenset()
+
+
+class CommitTrials:
+    """A trial for each commit, so that an interrupted run keeps those that it has finished."""
+
+    def __init__(self, copy: WorkingCopy, commits: Sequence[str], sources: Collection[str]) -> None:
+        self._copy, self._commits, self._sources = copy, commits, sources
+        self._latest: _Outcome | None = None
+        self._ready_for: int | None = None
+        self._edited = frozenset[str]()
+
+    def measure(self, number: int, bench: Bench) -> Observation:
+        if self._ready_for == number:
+            self._copy.restore(_PARENT)
+        else:
+            self._go_to_parent(number, bench)
+        self._latest = _step(self._copy, self._commits[number], self._edited, bench)
+        return _observation([self._latest])
+
+    def _go_to_parent(self, number: int, bench: Bench) -> None:
+        parent = self._commits[number - 1] if number else None
+        if not self._latest or self._latest.commit != parent:
+            start_from_first_build(self._copy, self._sources, bench)
+            self._latest = _step(self._copy, parent, frozenset(), bench) if parent else None
+        self._edited = self._latest.still_edited if self._latest else frozenset()
+        self._copy.save(_PARENT)
+        self._ready_for = number
 
 
 def replay(
@@ -19,32 +62,36 @@ def replay(
 ) -> Observation:
     """The answer is which commits failed, so that a remedy gains nothing by failing early."""
     start_from_first_build(copy, sources, bench)
-    previous, outcomes = copy.project.commit, []
-    edited: set[str] = set()
-    rebuilt = []
+    outcomes: list[_Outcome] = []
     for commit in commits:
-        edited.update(write_tree(copy.project.folder, commit, copy.folder, previous))
-        previous = commit
-        build, failure = _attempt(copy, bench)
-        outcomes.append((commit, build.elapsed_s, failure))
-        compiled = build.compiled.drop(columns="splices")
-        rebuilt.append(compiled.assign(commit=commit, edited=compiled["file"].isin(edited)))
-        if not failure:  # else its edits are still to be compiled
-            edited.clear()
-    table = pd.DataFrame(outcomes, columns=["commit", "elapsed_s", "failure"])
+        edited = outcomes[-1].still_edited if outcomes else frozenset()
+        outcomes.append(_step(copy, commit, edited, bench))
+    return _observation(outcomes)
+
+
+def _step(copy: WorkingCopy, commit: str, edited: frozenset[str], bench: Bench) -> _Outcome:
+    try:
+        edited |= set(copy.check_out(commit))
+        return _Outcome(commit, copy.build(bench), "", edited)
+    except TrialError as error:
+        failure = error.stderr.strip() or str(error)
+    except InputError as error:
+        failure = str(error).replace(str(copy.project.folder), "The commit")
+    return _Outcome(commit, Build(0, []), hide_home(failure), edited)
+
+
+def _observation(outcomes: Sequence[_Outcome]) -> Observation:
+    rebuilt = []
+    for each in outcomes:
+        compiled = each.build.compiled.drop(columns="splices")
+        is_edited = compiled["file"].isin(each.edited)
+        rebuilt.append(compiled.assign(commit=each.commit, edited=is_edited))
+    rows = [(each.commit, each.build.elapsed_s, each.failure) for each in outcomes]
+    table = pd.DataFrame(rows, columns=["commit", "elapsed_s", "failure"])
     modules = pd.concat([each for each in rebuilt if len(each)] or rebuilt[:1])
-    failed = [commit[:7] for commit, _, failure in outcomes if failure]
+    failed = [each.commit[:7] for each in outcomes if each.failure]
     return Observation(
         {ELAPSED: float(table["elapsed_s"].sum()), REBUILDS: len(modules)},
         answer=f"commits that do not build: {', '.join(failed) or 'none'}",
         series={"commits": table, "rebuilt": modules},
     )
-
-
-def _attempt(copy: WorkingCopy, bench: Bench) -> tuple[Build, str]:
-    try:
-        return copy.build(bench, copy.project.following(copy.folder)), ""
-    except TrialError as error:
-        return Build(0, []), hide_home(error.stderr.strip() or str(error))
-    except InputError as error:
-        return Build(0, []), hide_home(str(error).replace(str(copy.folder), "The commit"))

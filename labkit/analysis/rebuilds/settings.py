@@ -9,6 +9,7 @@ from pydantic import Field
 from labkit.measure.parameters import operand, option
 from labkit.measure.settings import Settings, TimeLimit, time_limit
 from labkit.measure.value_types import Items, Maybe, Text, Whole
+from labkit.project.options import build_option, ghc_option, ghc_options_option
 
 MOST_EDITS = 100
 
@@ -25,15 +26,9 @@ class RebuildsSettings(Settings):
     )
     kind: Literal["comment", "body", "export"] = option("comment", "what those edits add or change")
     patch: Maybe[Text] = option(None, "a unified diff to apply as an edit", metavar="FILE")
-    ghc: Maybe[Text] = option(
-        None,
-        "the compiler; by default the one on the PATH, else labkit's newest",
-        metavar="VERSION|PATH",
-    )
-    ghc_options: Maybe[Text] = option(None, "flags for every module, such as -O", metavar="FLAGS")
-    build: Maybe[Text] = option(
-        None, "a shell command that builds the project with the ghc on the PATH", metavar="CMD"
-    )
+    ghc: Maybe[Text] = ghc_option()
+    ghc_options: Maybe[Text] = ghc_options_option()
+    build: Maybe[Text] = build_option()
     advice: bool = option(True, "measure what helps, building the project anew for each thing")
     rounds: Maybe[Annotated[Whole, Field(ge=1, le=100)]] = option(
         None, "how often each edit is measured; by default 3, or 1 for a slow build", metavar="N"

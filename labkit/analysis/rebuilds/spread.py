@@ -94,7 +94,7 @@ class Spread:
 
 def spreads(run: Run, survey: Survey) -> list[Spread]:
     """Of each edit that built, or of every commit."""
-    if HISTORY in run.plans:
+    if run.facts(RebuildsFacts).subjects:
         return _commit_spreads(run, survey)
     found = []
     for plan in run.manifest.benchmarks:
@@ -110,9 +110,13 @@ def spreads(run: Run, survey: Survey) -> list[Spread]:
 
 
 def _commit_spreads(run: Run, survey: Survey) -> list[Spread]:
-    outcomes, modules = (trial_table(run, HISTORY, kind) for kind in ("commits", "rebuilt"))
-    if outcomes.empty:
+    replays = [plan.name for plan in run.manifest.benchmarks if plan.factors.get("kind") == HISTORY]
+    names = [name for name in replays if name != REMEDIES and run.values(name, AS_IT_IS, ELAPSED)]
+    if not names:
         return []
+    outcomes = pd.concat(trial_table(run, name, "commits") for name in names)
+    tables = [trial_table(run, name, "rebuilt") for name in names]
+    modules = pd.concat([table for table in tables if len(table)] or tables[:1])
     subjects, found = run.facts(RebuildsFacts).subjects, []
     for commit, rounds in outcomes.groupby("commit", sort=False):
         rows = modules[modules["commit"] == commit]

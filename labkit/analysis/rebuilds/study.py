@@ -4,22 +4,23 @@ import hashlib
 from functools import partial
 from pathlib import Path
 
-from labkit.analysis.rebuilds.costs import commits_by_file
 from labkit.analysis.rebuilds.editing import file_change, patch_change
 from labkit.analysis.rebuilds.procedure import examine
-from labkit.analysis.rebuilds.project import open_commit, open_project
 from labkit.analysis.rebuilds.records import METRICS, RebuildsFacts
 from labkit.analysis.rebuilds.result import conclude
 from labkit.analysis.rebuilds.settings import RebuildsSettings
 from labkit.errors import InputError
-from labkit.files import exclusively, projects_folder
+from labkit.files import exclusively, file_sha256, projects_folder
 from labkit.haskell.generator import GeneratedProject, ProjectShape
-from labkit.haskell.history import resolve_range
+from labkit.haskell.source_text import SUFFIXES
 from labkit.measure.plans import Search
 from labkit.measure.study import Study
+from labkit.project.history import commits_by_file, resolve_range
+from labkit.project.project import Project, split_options
 
 _EXAMPLE = ProjectShape(modules=8, lines=50, depth=4)
 _MOST_ROUNDS = 100
+_MOST_MODULES = 20_000
 
 
 def _example() -> Path:
@@ -30,15 +31,26 @@ def _example() -> Path:
     return folder
 
 
+def _open(folder: Path, commit: str | None, settings: RebuildsSettings) -> Project:
+    flags = split_options(settings.ghc_options)
+    project = Project.open(folder, commit, ghc=settings.ghc, flags=flags, command=settings.build)
+    modules = project.snapshot.sources(".hs", ".lhs")
+    if not modules and project.layout.tool == "ghc":
+        raise InputError(f"{folder} holds no Haskell source and no .cabal file.")
+    if len(modules) > _MOST_MODULES:
+        raise InputError(f"{folder} has over {_MOST_MODULES:,} modules. Name a part of it.")
+    return project
+
+
 def search(settings: RebuildsSettings) -> Search:
     folder, subjects = settings.untouchable or _example(), {}
     if settings.commits:
         if settings.edits or settings.patch or settings.kind != "comment":
             raise InputError("The commits are the edits. Leave out --edit, --kind and --patch.")
         start, *later = resolve_range(folder, settings.commits)
-        project, subjects = open_commit(folder, start.hash, settings), dict(later)
+        project, subjects = _open(folder, start.hash, settings), dict(later)
     else:
-        project = open_project(folder, settings)
+        project = _open(folder, None, settings)
     changes = [file_change(project, name, settings.kind) for name in settings.edits]
     changes = list({change.name: change for change in changes}.values())
     inputs = {"the project": project.digest}
@@ -46,7 +58,9 @@ def search(settings: RebuildsSettings) -> Search:
         inputs["the commits"] = hashlib.sha256(" ".join(subjects).encode()).hexdigest()
     if settings.patch:
         changes.append(patch_change(project, settings.patch))
-        inputs["the patch"] = hashlib.sha256(changes[-1].patch).hexdigest()
+        inputs["the patch"] = file_sha256(Path(settings.patch).expanduser())
+    edited = commits_by_file(project.folder)
+    sources = project.snapshot.sources(*SUFFIXES)
     return Search(
         choose=partial(examine, project, changes, list(subjects), settings),
         metrics=METRICS,
@@ -56,9 +70,9 @@ def search(settings: RebuildsSettings) -> Search:
         toolchains={project.ghc.label: project.ghc.build},
         facts=RebuildsFacts(
             ghc=project.ghc.version,
-            commits=commits_by_file(project.folder, project.files),
+            commits={name: edited[name] for name in sources if edited[name]},
             subjects=subjects,
-            built_by=next(iter(project.tools), "ghc"),
+            built_by=next(iter(project.layout.calls), "ghc"),
         ),
     )
 

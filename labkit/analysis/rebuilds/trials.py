@@ -1,7 +1,6 @@
 """One trial of each kind: the first build, a rebuild after an edit, and an editor's fresh start."""
 
 import re
-import shlex
 import sys
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -14,6 +13,7 @@ from labkit.errors import InputError, MeasurementError
 from labkit.formats.build_log import progress_of
 from labkit.measure.experiment import Bench, Observation
 from labkit.measure.process import TrialError
+from labkit.project.builder import fetching_advice
 from labkit.units import counted
 
 _OUTPUT_FLAGS = ("-outputdir", "-odir", "-hidir", "-hiedir", "-stubdir")
@@ -27,11 +27,11 @@ def first_build(copy: WorkingCopy, bench: Bench) -> Observation:
         build = copy.built(bench)
         imports = read_imports(copy, build, bench)
     except TrialError as error:
-        what = f"Commit {copy.project.commit[:7]}" if copy.project.commit else "The project"
+        snapshot = copy.project.snapshot
+        what = "The project" if snapshot.is_working_tree else f"Commit {str(snapshot.commit)[:7]}"
         message = f"{what} does not build with {copy.ghc.label} ({error}):\n{error.stderr}"
-        if "unknown package" in error.stderr and (cabal := copy.project.tools.get("cabal")):
-            message += f"\nTo fetch packages, first run: {shlex.quote(cabal[0])} update"
-        raise MeasurementError(message) from None
+        advice = fetching_advice(copy.project.layout, error.stderr)
+        raise MeasurementError(message + advice) from None
     if build.compiled.empty:
         raise InputError(
             f"The build compiled nothing with `ghc --make` of {copy.ghc.label}. Make it use the "
@@ -76,10 +76,10 @@ def fresh_start(
     argv += ["-v1", *(word for flag in _OUTPUT_FLAGS for word in (flag, output))]
     copy.restore()
     if not output.exists():
-        copy.run(bench, argv, make.folder)
+        copy.builds.run(bench, argv, make.folder)
     opened.make(copy.folder, bench.round)
-    elapsed_s = copy.run(bench, argv, make.folder)
-    with copy.stdout.open(encoding="utf-8", errors="replace") as lines:
+    elapsed_s = copy.builds.run(bench, argv, make.folder)
+    with copy.builds.stdout.open(encoding="utf-8", errors="replace") as lines:
         steps = (progress_of(line.rstrip()) for line in lines)
         compiled = sum(1 for step in steps if step and step.is_compiled)
     if not compiled:

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from labkit.analysis.command_lines import PLACEHOLDER, places_for_flags, start_of
+from labkit.analysis.command_lines import PLACEHOLDER, places_for_flags
 from labkit.analysis.tune.program import Program
 from labkit.analysis.tune.target import Target
 from labkit.analysis.tune.wrappers import (
@@ -16,6 +16,7 @@ from labkit.analysis.tune.wrappers import (
     stopped_by,
 )
 from labkit.errors import InputError
+from labkit.files import start_of
 from labkit.haskell.rts_flags import rts_words
 from labkit.measure.experiment import Bench
 from labkit.measure.process import Launcher, TrialError

@@ -13,7 +13,6 @@ from labkit.analysis.command_lines import (
     files_named,
     input_file,
     split_command,
-    start_of,
     with_flags,
 )
 from labkit.analysis.pauses import LONGEST_PAUSE, LULL, P99_PAUSE, eventlog_flags, pauses_during
@@ -22,7 +21,7 @@ from labkit.analysis.tune.receipt import Receipt, read_receipt
 from labkit.analysis.tune.settings import SERVER_GOALS, TuneSettings
 from labkit.analysis.tune.wrappers import build_tool_in, stopped_by
 from labkit.errors import InputError
-from labkit.files import hide_home
+from labkit.files import hide_home, start_of
 from labkit.formats.rts_summary import read_summary, work_balance_pct
 from labkit.haskell.rts_flags import knob_of
 from labkit.measure.experiment import Bench, Observation

@@ -10,23 +10,21 @@ from labkit.editors.protocol import Workspace
 from labkit.errors import InputError, MeasurementError
 from labkit.haskell.generator import MAX_MODULES
 from labkit.haskell.module_graph import ModuleGraph, describe_cycle
-from labkit.haskell.project_copy import project_files
+from labkit.project.snapshot import Snapshot
 
 _NAMES_SHOWN = 5
 
 
 def survey(
-    program: WorkerProgram, folder: Path, flags: Sequence[str]
+    program: WorkerProgram, snapshot: Snapshot, folder: Path, flags: Sequence[str]
 ) -> tuple[Workspace, ModuleGraph, set[str]]:
-    """The workspace, its module graph, and its modules that may hold splices.
+    """The workspace in `folder`, a copy of `snapshot`, its module graph, and those that may splice.
 
     Programs (modules named Main) are left out: nothing imports them, and there may be several.
     """
-    files = project_files(folder)
-    for name in files:
-        if name.endswith((".lhs", ".hsc")):
-            raise InputError(f"{name} needs a preprocessor. Convert it to a .hs file first.")
-    sources = [name for name in files if name.endswith(".hs")]
+    for name in snapshot.sources(".lhs", ".hsc"):
+        raise InputError(f"{name} needs a preprocessor. Convert it to a .hs file first.")
+    sources = snapshot.sources(".hs")
     if len(sources) > MAX_MODULES:
         raise InputError(f"The project has over {MAX_MODULES} modules. Name a part of it.")
     with tempfile.TemporaryDirectory(prefix="labkit-worker-") as scratch:

@@ -6,28 +6,29 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from labkit.editors.edited_project import EditedProject
 from labkit.editors.engine.cache import digest
 from labkit.editors.engine.editor import Engine
 from labkit.editors.engine.own_project import survey
 from labkit.editors.engine.strategies import Strategy
 from labkit.editors.engine.worker_process import WorkerProgram
-from labkit.editors.project import Project
 from labkit.editors.protocol import Workspace
 from labkit.errors import InputError
 from labkit.files import exclusively, file_sha256, folder_sha256, projects_folder, write_atomically
 from labkit.haskell.generator import GeneratedProject, ProjectShape
-from labkit.haskell.project_copy import copy_project, project_files
+from labkit.project.mirror import Mirror
+from labkit.project.project import Project
 from labkit.units import counted
 
 
 @dataclass(frozen=True, kw_only=True)
-class Subject(Project):
+class Subject(EditedProject):
     program: WorkerProgram
     _verified: set[str] = field(default_factory=set)
 
     def warm_cache(self, strategy: Strategy, module_time_limit_s: float) -> Path:
         """The cache after one whole build. An interrupted build goes on from its files."""
-        folder = self.workspace.folder.with_name(strategy.cache_kind)
+        folder = self.root.with_name(strategy.cache_kind)
         if strategy.cache_kind not in self._verified:
             with exclusively(folder.with_suffix(".lock"), "another labkit to warm a cache"):
                 seal = folder.with_suffix(".sealed")
@@ -60,6 +61,7 @@ def generated_subject(program: WorkerProgram, shape: ProjectShape) -> Subject:
     return Subject(
         program=program,
         workspace=workspace,
+        root=workspace.folder,
         graph=project.graph,
         splicing=project.splicing,
         digest=sources,
@@ -68,16 +70,22 @@ def generated_subject(program: WorkerProgram, shape: ProjectShape) -> Subject:
 
 
 def own_subject(program: WorkerProgram, folder: Path, flags: Sequence[str]) -> Subject:
-    listing = [(name, file_sha256(folder / name)) for name in project_files(folder)]
-    sources = digest(repr((listing, list(flags))).encode())
-    copy = _private_copy(program, sources, lambda destination: copy_project(folder, destination))
-    workspace, graph, splicing = survey(program, copy, flags)
+    snapshot = Project.open(folder, flags=flags).snapshot
+    sources = digest(repr((snapshot.digest, list(flags))).encode())
+    root = _private_copy(program, f"{sources} {snapshot.folder}", snapshot.copy_to)
+    copy = Mirror(root).path(snapshot.folder)
+    workspace, graph, splicing = survey(program, snapshot, copy, flags)
     return Subject(
-        program=program, workspace=workspace, graph=graph, splicing=splicing, digest=sources
+        program=program,
+        workspace=workspace,
+        root=root,
+        graph=graph,
+        splicing=splicing,
+        digest=sources,
     )
 
 
-def _private_copy(program: WorkerProgram, sources: str, write: Callable[[Path], None]) -> Path:
+def _private_copy(program: WorkerProgram, sources: str, write: Callable[[Path], object]) -> Path:
     key = digest(f"{program.identity} {engine_digest()} {sources}".encode())[:16]
     home = projects_folder() / key
     home.mkdir(parents=True, exist_ok=True)

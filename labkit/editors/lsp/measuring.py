@@ -2,16 +2,14 @@
 
 import os
 import pickle
-import shlex
 import shutil
 import sys
-import tempfile
-import weakref
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from labkit.editors.edited_project import EditedProject
 from labkit.editors.lsp.servers import Server
 from labkit.editors.lsp.sessions import (
     Findings,
@@ -24,15 +22,15 @@ from labkit.editors.lsp.sessions import (
 from labkit.editors.lsp.splice_probe import splice_probe
 from labkit.editors.metrics import PUBLISHED_METRICS
 from labkit.editors.playing import Script
-from labkit.editors.project import Project
 from labkit.editors.protocol import Location
 from labkit.formats.gc_log import ROW_MARK, read_gc_log
-from labkit.haskell.build_tools import build_environment, within_the_copy
 from labkit.haskell.rts import heap_series
 from labkit.measure.experiment import Bench, Observation
 from labkit.measure.metrics import Metric
 from labkit.measure.process import TrialError, both_ends_of
-from labkit.toolchains.ghc import Ghc, without_ghcrts
+from labkit.project.compiler_tools import build_environment, write_compiler_tools
+from labkit.scratch import Scratch
+from labkit.toolchains.ghc import Ghc
 
 METRICS = PUBLISHED_METRICS | {
     # Not exact, as the engine's are: each edit cancels whatever work is in flight.
@@ -53,7 +51,7 @@ _LONGEST_QUOTE = 200
 class Conditions:
     """What all servers share. `opened` are the modules that any script edits."""
 
-    project: Project
+    project: EditedProject
     opened: Sequence[str]
     ghc: Ghc | None
     configuration: Mapping[str, object]
@@ -69,6 +67,7 @@ class Stage:
 
     def __init__(self, server: Server, conditions: Conditions) -> None:
         self._server, self._conditions = server, conditions
+        self._scratch = Scratch()
         self._places: Mapping[str, Location] = {}
         self._warming_failure: TrialError | None = None
         self._references: dict[object, Findings] = {}
@@ -92,19 +91,15 @@ class Stage:
 
     @cached_property
     def _home(self) -> Path:
-        home = Path(tempfile.mkdtemp(prefix="labkit-ide-")).resolve()
-        weakref.finalize(self, shutil.rmtree, home, ignore_errors=True)
-        shutil.copytree(self._conditions.project.workspace.folder, home / "cold/project")
+        home = self._scratch.path
+        shutil.copytree(self._conditions.project.root, home / "cold/project", symlinks=True)
         (home / "cold/cache").mkdir()
         # Cabal's index of packages moves with the same variable as the server's cache.
         packages = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "cabal")
         if packages.is_dir():
             (home / "cold/cache/cabal").symlink_to(packages)
         if ghc := self._conditions.ghc:
-            (home / "tools").mkdir()
-            shim = home / "tools/ghc"
-            shim.write_text(f'#!/bin/sh\nexec {shlex.quote(str(ghc.executable))} "$@"\n')
-            shim.chmod(0o755)
+            write_compiler_tools(ghc, home / "tools")
         return home
 
     def _warm(self, bench: Bench) -> None:
@@ -135,11 +130,12 @@ class Stage:
         work = home / "work"
         shutil.rmtree(work, ignore_errors=True)
         shutil.copytree(home / start, work, symlinks=True)
+        inside = project.workspace.folder.relative_to(project.root)
         gc_log = home / "gc.log" if self._server.compiler else None
         plan = SessionPlan(
             purpose=purpose,
             launch=self._launch(work / "cache", gc_log),
-            workspace=replace(project.workspace, folder=work / "project"),
+            workspace=replace(project.workspace, folder=work / "project" / inside),
             script=script,
             places=self._places,
             probe=splice_probe(project, script.modules),
@@ -154,7 +150,8 @@ class Stage:
         result: SessionResult | str = pickle.loads((home / "result").read_bytes())
         if isinstance(result, str):
             said = both_ends_of(plan.launch.stderr)
-            raise TrialError(*(text.replace(f"{work}/", "") for text in (result, said)))
+            own = f"{plan.workspace.folder}/"
+            raise TrialError(*(text.replace(own, "") for text in (result, said)))
         return result
 
     def _launch(self, cache: Path, gc_log: Path | None) -> Launch:
@@ -162,7 +159,7 @@ class Stage:
         if given.ghc:
             environment = build_environment(given.ghc, self._home / "tools")
         else:
-            environment = within_the_copy(without_ghcrts())
+            environment = build_environment()
         environment.pop("HIE_BIOS_CACHE_DIR", None)
         # On the command line, since GHCRTS would reach the server's `ghc` children too.
         logging = ("+RTS", f"-S{gc_log}", "-RTS") if gc_log else ()

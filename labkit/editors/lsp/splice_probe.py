@@ -6,7 +6,7 @@ The protocol has no request for that, but a splice can report other modules' val
 from collections.abc import Collection
 from typing import NamedTuple
 
-from labkit.editors.project import Project
+from labkit.editors.edited_project import EditedProject
 from labkit.haskell.generator import GeneratedProject
 
 PROBE_MARK = "labkit probe: "
@@ -19,7 +19,7 @@ class Probe(NamedTuple):
     text: bytes
 
 
-def splice_probe(project: Project, edited: Collection[str]) -> Probe | None:
+def splice_probe(project: EditedProject, edited: Collection[str]) -> Probe | None:
     """It borrows a module that nothing imports: a new file would make HLS load the project anew.
 
     None for the user's own project, whose splices' results have no known names.

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from labkit.editors.project import Project
+from labkit.editors.edited_project import EditedProject
 from labkit.haskell.generator import ProjectShape
 from labkit.measure.records import Facts
 
@@ -38,7 +38,7 @@ class SetFacts(Facts, frozen=True):
     imports: dict[str, list[str]] = {}  # noqa: RUF012 (pydantic copies defaults)
 
 
-def project_facts(project: Project) -> ProjectFacts:
+def project_facts(project: EditedProject) -> ProjectFacts:
     graph = project.graph
     texts = [project.text(module) for module in graph.order]
     return ProjectFacts(
@@ -53,7 +53,7 @@ def project_facts(project: Project) -> ProjectFacts:
     )
 
 
-def edited_files(project: Project, modules: Sequence[str]) -> list[EditedFile]:
+def edited_files(project: EditedProject, modules: Sequence[str]) -> list[EditedFile]:
     above = {module: project.graph.above([module]) for module in modules}
     return [
         EditedFile(

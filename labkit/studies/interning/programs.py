@@ -10,9 +10,14 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from labkit.errors import InputError
+from labkit.errors import InputError, MeasurementError
 from labkit.files import folder_sha256, programs_folder
 from labkit.haskell.build import run_ghc
+from labkit.measure.experiment import Bench
+from labkit.measure.process import Launcher, TrialError
+from labkit.project.programs import OneProgram
+from labkit.project.project import Project
+from labkit.scratch import Scratch
 from labkit.studies.interning.wrapper import SOURCES, Build, Runtime, Wrapper
 from labkit.toolchains.ghc import Ghc, ghc_environment
 
@@ -21,11 +26,12 @@ _C_FLAGS = ("-optc-O2", "-optc-DINTERN_UNSAFE")
 
 @dataclass(frozen=True)
 class Program:
-    """`digest` identifies what was compiled."""
+    """`digest` identifies what was compiled. A program of the user's lasts as long as `scratch`."""
 
     ghc: Ghc
     folder: Path
     digest: str
+    scratch: Scratch | None = None
 
     def executable(self, build: Build) -> Path:
         # Each has the same name, since a program may print that or keep it in its heap.
@@ -40,45 +46,66 @@ def builds_for(runtimes: Iterable[Runtime]) -> list[Build]:
     return [*builds, Build("serial", "census")]
 
 
-def link_program(
-    ghc: Ghc, main: Path, flags: Sequence[str], builds: Sequence[Build], digest: str | None = None
-) -> Program:
-    """Nothing is written beside `main`. Without the `digest` of its sources, it is compiled every
-    time, and known by its object files: only GHC knows what it reads."""
-    programs_folder().mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=programs_folder(), prefix=".build-") as name:
-        scratch = Path(name)
-        make: list[str | Path] = ["--make", f"./{main.name}", *flags, "-outputdir", scratch / "obj"]
-        if digest is None:
-            print(f"Compiling {main.name} with {ghc.label}", file=sys.stderr)
-            run_ghc(ghc, [*make, "-no-link"], main.parent, main.name)
-            digest = folder_sha256(scratch / "obj", "*.o")
-        recipe = repr((ghc.build, str(ghc.executable), digest, folder_sha256(SOURCES), list(flags)))
-        key = hashlib.sha256(recipe.encode()).hexdigest()[:16]
-        program = Program(ghc, programs_folder() / f"interning-{key}", digest)
-        with FileLock(programs_folder() / f".{program.folder.name}.lock"):
-            for build in (each for each in builds if not program.executable(each).exists()):
-                print(f"Linking {main.parent.name} ({build.name}, {ghc.label})", file=sys.stderr)
-                _link(program, build, make, main, scratch)
+def link_program(ghc: Ghc, main: Path, flags: Sequence[str], builds: Sequence[Build]) -> Program:
+    """One of the study's own workloads, which is all of the folder that `main` is in."""
+    digest = folder_sha256(main.parent)
+    program = Program(ghc, _kept_folder("interning", ghc, digest, list(flags)), digest)
+    with (
+        FileLock(programs_folder() / f".{program.folder.name}.lock"),
+        tempfile.TemporaryDirectory(dir=programs_folder(), prefix=".build-") as scratch,
+    ):
+        make = ["--make", f"./{main.name}", *flags, "-outputdir", scratch]
+        for build in (each for each in builds if not program.executable(each).exists()):
+            print(f"Linking {main.parent.name} ({build.name}, {ghc.label})", file=sys.stderr)
+            draft = Path(scratch, "program")
+            linked = [*_link_flags(ghc, build, flags), "-o", str(draft)]
+            run_ghc(ghc, [*make, *linked], main.parent, main.name)
+            _install(draft, program.executable(build))
     return program
 
 
-def _link(
-    program: Program, build: Build, make: Sequence[str | Path], main: Path, scratch: Path
-) -> None:
-    objects = {name: (scratch / name).with_suffix(".o") for name in build.c_files}
-    c_flags = [*_C_FLAGS, "-prof"] if "-prof" in make else _C_FLAGS
-    for name, target in objects.items():
-        if not target.exists():
-            run_ghc(program.ghc, ["-c", name, *c_flags, "-o", target], SOURCES, name)
-    draft = scratch / "program"
-    arguments = [*make, *objects.values(), *build.link_flags, "-o", draft]
-    run_ghc(program.ghc, arguments, main.parent, main.name)
-    if not draft.exists():
-        raise InputError(f"{main.name} is not a program. Name the file with the module Main.")
+def link_own_program(project: Project, builds: Sequence[Build]) -> Program:
+    scratch = Scratch()
+    program = Program(project.ghc, scratch.path, project.digest, scratch)
+    with Launcher() as launcher:
+        bench = Bench(launcher, scratch.path, 0, None)
+        for build in builds:
+            link_flags = _link_flags(project.ghc, build, project.flags)
+            try:
+                made = project.build(OneProgram(), scratch.path, bench, link_flags=link_flags)
+            except TrialError as error:
+                raise MeasurementError(
+                    f"{project.ghc.label} could not compile {project.path.name}:\n{error.stderr}"
+                ) from None
+            (draft,) = made.programs.values()
+            _install(draft, program.executable(build))
+    return program
+
+
+def _kept_folder(kind: str, ghc: Ghc, *inputs: object) -> Path:
+    recipe = repr((ghc.build, str(ghc.executable), folder_sha256(SOURCES), *inputs))
+    programs_folder().mkdir(parents=True, exist_ok=True)
+    return programs_folder() / f"{kind}-{hashlib.sha256(recipe.encode()).hexdigest()[:16]}"
+
+
+def _link_flags(ghc: Ghc, build: Build, flags: Sequence[str]) -> list[str]:
+    """With the objects of the wrapper's C files."""
+    c_flags = [*_C_FLAGS, "-prof"] if "-prof" in flags else list(_C_FLAGS)
+    folder = _kept_folder("wrapper", ghc, c_flags)
+    objects = {name: (folder / name).with_suffix(".o") for name in build.c_files}
+    with FileLock(programs_folder() / f".{folder.name}.lock"):
+        folder.mkdir(exist_ok=True)
+        for name, target in objects.items():
+            if not target.exists():
+                run_ghc(ghc, ["-c", name, *c_flags, "-o", folder / "draft.o"], SOURCES, name)
+                (folder / "draft.o").replace(target)
+    return [*map(str, objects.values()), *build.link_flags]
+
+
+def _install(draft: Path, executable: Path) -> None:
     _require_start(draft)
-    program.executable(build).parent.mkdir(parents=True, exist_ok=True)
-    draft.replace(program.executable(build))
+    executable.parent.mkdir(parents=True, exist_ok=True)
+    draft.replace(executable)
 
 
 def _require_start(executable: Path) -> None:

@@ -186,6 +186,8 @@ def _execute(
         stdout, statistics, points = (scratch / name for name in ("stdout", "rts", "points"))
         if workload.project:
             workload.project.write(scratch)
+        if workload.folder:
+            workload.folder.reset()
         rts = [*flags, f"{statistics_flag}{statistics}"]
         rts += [f"-N{capabilities()}"] if runtime == "threaded" else []
         usage = bench.run(
@@ -194,7 +196,7 @@ def _execute(
             env=ghc_environment()
             | sharing.environment
             | {"LABKIT_POINTS": str(points), **(environment or {})},
-            cwd=scratch if workload.project else None,
+            cwd=workload.folder.path if workload.folder else scratch,
         )
         profile = scratch / "points.hp"
         answer = folder_sha256(scratch / "out") if workload.project else file_sha256(stdout)

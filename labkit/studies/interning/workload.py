@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from labkit.errors import InputError, MeasurementError
-from labkit.files import folder_sha256
 from labkit.haskell.generator import GeneratedProject, ProjectShape
 from labkit.measure.machine import this_machine
+from labkit.project.project import Project
+from labkit.project.working_folder import WorkingFolder
 from labkit.studies.interning.facts import Kind
-from labkit.studies.interning.programs import Program, builds_for, link_program
+from labkit.studies.interning.programs import Program, builds_for, link_own_program, link_program
 from labkit.studies.interning.settings import SIZES, InterningSettings
 from labkit.studies.interning.wrapper import Build, Runtime
 from labkit.toolchains.ghc import Ghc
@@ -41,20 +42,17 @@ class Workload:
     arguments: Sequence[str]
     runtimes: Sequence[Runtime]
     project: GeneratedProject | None = None
+    folder: WorkingFolder | None = None
 
 
 def workloads_program(ghc: Ghc, runtimes: Sequence[Runtime]) -> Program:
-    digest = folder_sha256(WORKLOAD_SOURCES)
-    return link_program(ghc, WORKLOAD_SOURCES / "Main.hs", ["-O"], builds_for(runtimes), digest)
+    return link_program(ghc, WORKLOAD_SOURCES / "Main.hs", ["-O"], builds_for(runtimes))
 
 
 def profiled_program(ghc: Ghc) -> Program:
-    builds, digest = (
-        [Build("serial", None), Build("serial", "intern")],
-        folder_sha256(WORKLOAD_SOURCES),
-    )
+    builds = [Build("serial", None), Build("serial", "intern")]
     try:
-        return link_program(ghc, WORKLOAD_SOURCES / "Main.hs", ["-O", "-prof"], builds, digest)
+        return link_program(ghc, WORKLOAD_SOURCES / "Main.hs", ["-O", "-prof"], builds)
     except MeasurementError as error:
         raise InputError(
             f"{error}\nSet profiling_compiler to a GHC that has profiling libraries, or to None."
@@ -62,8 +60,8 @@ def profiled_program(ghc: Ghc) -> Program:
 
 
 def compiler_program(ghc: Ghc, runtimes: Sequence[Runtime]) -> Program:
-    flags, digest = ["-O", "-package", "ghc"], folder_sha256(COMPILER_SOURCES)
-    return link_program(ghc, COMPILER_SOURCES / "Main.hs", flags, builds_for(runtimes), digest)
+    flags = ["-O", "-package", "ghc"]
+    return link_program(ghc, COMPILER_SOURCES / "Main.hs", flags, builds_for(runtimes))
 
 
 def values_workload(
@@ -128,12 +126,13 @@ def _ghc_workload(ghc: Ghc, settings: InterningSettings) -> Workload:
 
 def _own_workload(ghc: Ghc, settings: InterningSettings) -> Workload:
     main = Path(str(settings.source)).expanduser().absolute()
+    project = Project.open(main, flags=settings.ghc_flags).varied(ghc, settings.ghc_flags)
+    builds = builds_for(settings.runtimes)
     try:
-        program = link_program(
-            ghc, main, ["-O", *settings.ghc_flags], builds_for(settings.runtimes)
-        )
+        program = link_own_program(project, builds)
     except MeasurementError as error:
         raise InputError(
             f"{error}\nMend it, or give the flags that it needs in ghc_flags."
         ) from None
-    return Workload(main.name, "own", program, settings.arguments, settings.runtimes)
+    folder = WorkingFolder(program.executable(builds[0]), settings.arguments, project.snapshot)
+    return Workload(main.name, "own", program, folder.arguments, settings.runtimes, folder=folder)

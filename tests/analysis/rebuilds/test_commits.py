@@ -10,7 +10,6 @@ from labkit import InputError, Run
 from labkit.analysis.rebuilds.result import conclude
 from labkit.analysis.rebuilds.spread import _named_module
 from labkit.formats.pass_timings import PHASES
-from labkit.haskell.history import resolve_range, write_tree
 
 HELPER = "module Helper where\nsize :: Int\nsize = 1\nspare :: Int -> Int\nspare n = n + {}\n"
 
@@ -87,45 +86,3 @@ def test_the_plugins_reason_is_a_splices(tmp_path, reason):
     (found,) = labkit.read(tmp_path / "log").to_dict("records")
     assert found["rebuilt"][0]["reason"] == reason
     assert [finding["id"] for finding in found["findings"]] == ["splice-rebuilds"]
-
-
-def test_a_range_follows_first_parents(tmp_path):
-    with pytest.raises(InputError, match="Name a folder of a git repository"):
-        resolve_range(tmp_path, "HEAD~1..HEAD")
-    git(tmp_path, "init", "-q", "-b", "trunk")
-    commit(tmp_path, "Start", {"a": "1"})
-    git(tmp_path, "tag", "-am", "A tag", "v1")
-    git(tmp_path, "checkout", "-qb", "side")
-    commit(tmp_path, "Aside", {"b": "1"})
-    git(tmp_path, "checkout", "-q", "trunk")
-    git(tmp_path, "merge", "-q", "--no-ff", "-m", "Merge", "side")
-    assert [each.subject for each in resolve_range(tmp_path, "v1..trunk")] == ["Start", "Merge"]
-    for text, cause in (
-        ("HEAD", "not a range"),
-        ("v1...HEAD", "not a range"),
-        ("HEAD..v1", "holds no commit"),
-        ("absent..HEAD", "'absent' is not a commit"),
-        ("--all..HEAD", "is not a commit"),
-    ):
-        with pytest.raises(InputError, match=cause):
-            resolve_range(tmp_path, text)
-
-
-def test_a_tree_is_written_over_another_and_links_become_copies(tmp_path):
-    repository, copy = tmp_path / "repository", tmp_path / "copy"
-    package = repository / "package"
-    package.mkdir(parents=True)
-    git(repository, "init", "-q")
-    (package / "link").symlink_to("../common")
-    (package / "LICENSE").symlink_to("../common/terms")
-    files = {"common/terms": "t", "package/same": "s", "package/x/y": "y", "package/empty": ""}
-    first = commit(repository, "Start", files)
-    write_tree(package, first, copy)
-    stamp = (copy / "same").stat().st_mtime_ns
-    git(package, "rm", "-qr", "x")
-    second = commit(package, "Make a file of a folder", {"x": "é\n"})
-    assert write_tree(package, second, copy, first) == ["x", "x/y"]
-    assert (copy / "same").stat().st_mtime_ns == stamp
-    texts = [(copy / name).read_text() for name in ("x", "empty", "LICENSE", "link/terms")]
-    assert texts == ["é\n", "", "t", "t"]
-    assert not (copy / "link").is_symlink()

@@ -9,10 +9,9 @@ import labkit
 from labkit import InputError, MeasurementError, Run
 from labkit.analysis.rebuilds.costs import edit_costs, tying_imports
 from labkit.analysis.rebuilds.editing import patch_change
-from labkit.analysis.rebuilds.project import open_project
 from labkit.analysis.rebuilds.result import conclude
-from labkit.analysis.rebuilds.settings import RebuildsSettings
 from labkit.analysis.rebuilds.survey import survey_of
+from labkit.project.project import Project
 from labkit.toolchains.ghc import find_ghc, ghc_environment
 
 LEAF = "lib/Data/Leaf.lhs"
@@ -282,6 +281,6 @@ def test_a_failed_build_shows_its_first_line_and_little_else(project):
 
 def test_a_patch_in_latin_1_reaches_the_source_as_it_is(project, tmp_path):
     (tmp_path / "fix.diff").write_text(f"{PATCH} -- caf\xe9", "latin-1")
-    opened = open_project(project, RebuildsSettings(ghc="9.12.1"))
+    opened = Project.open(project)
     patch_change(opened, str(tmp_path / "fix.diff")).make(project, 1)
     assert (project / "lib/Helper.hs").read_bytes().endswith(b"size = 3 -- caf\xe9\n")

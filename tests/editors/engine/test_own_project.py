@@ -2,7 +2,7 @@ import pytest
 
 from labkit.editors.engine.own_project import survey
 from labkit.errors import InputError
-from labkit.haskell.project_copy import copy_project
+from labkit.project.project import Project
 
 
 def write(folder, files):
@@ -22,8 +22,9 @@ def test_sources_as_really_saved(program, start, tmp_path):
         "Setup.hs": "import Distribution.Nowhere\n",
         "dist-newstyle/Junk.hs": "not Haskell",
     }
-    copy_project(write(tmp_path / "a project", files), tmp_path / "the cöpy")
-    workspace, graph, splicing = survey(program, tmp_path / "the cöpy", ["-XTemplateHaskell"])
+    snapshot = Project.open(write(tmp_path / "a project", files)).snapshot
+    copy = snapshot.copy_to(tmp_path / "the cöpy")
+    workspace, graph, splicing = survey(program, snapshot, copy, ["-XTemplateHaskell"])
     assert graph.order == ("Größe.Maß", "Use")
     assert "Use" in splicing
     for expected_rebuilds in (2, 0):
@@ -60,6 +61,7 @@ def test_sources_as_really_saved(program, start, tmp_path):
     ],
 )
 def test_what_cannot_be_built_is_refused_in_one_line(files, flags, message, program, tmp_path):
+    folder = write(tmp_path / "project", files)
     with pytest.raises(InputError, match=message) as refusal:
-        survey(program, write(tmp_path / "project", files), flags)
+        survey(program, Project.open(folder).snapshot, folder, flags)
     assert "\n" not in str(refusal.value)

@@ -1,6 +1,7 @@
 """A project whose modules a script can edit."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from labkit.editors.protocol import Workspace
 from labkit.haskell.generator import ProjectShape
@@ -8,10 +9,14 @@ from labkit.haskell.module_graph import ModuleGraph
 
 
 @dataclass(frozen=True, kw_only=True)
-class Project:
-    """`digest` identifies the sources. `shape` is None for the user's own project."""
+class EditedProject:
+    """`digest` identifies the sources. `shape` is None for the user's own project.
+
+    `root` holds the workspace's folder, and any packages beside that.
+    """
 
     workspace: Workspace
+    root: Path
     graph: ModuleGraph
     splicing: set[str]
     digest: str

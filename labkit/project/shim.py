@@ -1,8 +1,10 @@
-"""Stands in for `ghc` during a build, to note each `--make` of the copy and time its lines.
+"""Stands in for `ghc` during a build, to add flags to each `--make` of the project and note it.
 
-Run as `python -I -S shim.py SETUP.json ARGUMENT...`, so it can import nothing of labkit's.
+The flags come last, so nothing in a project's files overrides them. Run as
+`python -I -S shim.py SETUP.json ARGUMENT...`, so it can import nothing of labkit's.
 """
 
+import hashlib
 import json
 import os
 import shlex
@@ -19,6 +21,8 @@ SPLICE_MARK = "*** CorePrep [expr]"
 PASS_MARK = ": finished in "
 CORE_MARK = "Result size of Tidy Core"
 
+_WAYS = ("-no-link", "-dynamic", "-prof", "-shared")
+
 
 def expanded(arguments: list[str]) -> list[str]:
     """Cabal passes a long command line in a response file, which it deletes afterwards."""
@@ -32,9 +36,9 @@ def expanded(arguments: list[str]) -> list[str]:
     return words
 
 
-def is_of_the_project(words: list[str], copy: str) -> bool:
+def is_of_the_project(words: list[str], root: str) -> bool:
     """Dependencies and Setup scripts are built as they are, since they may be shared."""
-    folder = os.path.relpath(os.path.realpath(os.getcwd()), copy).split(os.sep)
+    folder = os.path.relpath(os.path.realpath(os.getcwd()), root).split(os.sep)
     if folder[0] == ".." or {"dist-newstyle", ".stack-work"} & set(folder):
         return False
     if any(os.path.basename(word) in ("setup", "setup.hs", "Setup.hs") for word in words):
@@ -44,14 +48,28 @@ def is_of_the_project(words: list[str], copy: str) -> bool:
     return "--make" in words or (has_source and not other_modes & set(words))
 
 
-def main(setup_file: str, *arguments: str) -> None:
-    with open(setup_file, encoding="utf-8") as file:
-        setup = json.load(file)
-    ghc, words = setup["ghc"], expanded(list(arguments))
-    if not is_of_the_project(words, setup["copy"]):
-        os.execv(ghc, [ghc, *arguments])
+def value_of(flag: str, words: list[str]) -> str | None:
+    return words[words.index(flag) + 1] if flag in words[:-1] else None
+
+
+def have_flags_changed(words: list[str], folder: str) -> bool:
+    """Since the last such call. GHC's own check overlooks some, such as the inliner's limits."""
+    call = [os.getcwd(), value_of("-outputdir", words), [way in words for way in _WAYS]]
+    record = os.path.join(folder, hashlib.sha256(repr(call).encode()).hexdigest()[:16])
+    flags = repr(
+        [word for word in words if word.startswith(("-f", "-O", "-X", "-m", "-g", "-opt"))]
+    )
+    with open(record, "a+", encoding="utf-8") as file:
+        file.seek(0)
+        before = file.read()
+        file.truncate(0)
+        file.write(flags)
+    return before not in ("", flags)
+
+
+def timed_lines(argv: list[str]) -> list[tuple[float, str]]:
     # One module at a time, so that the time between two lines is one module's.
-    argv = [ghc, *arguments, *setup["flags"], "-j1", "-fno-hide-source-paths"]
+    argv = [*argv, "-j1", "-fno-hide-source-paths"]
     lines: list[tuple[float, str]] = []
     kept = (*_KEPT, *(mark.encode() for mark in (SPLICE_MARK, PASS_MARK, CORE_MARK)))
     with subprocess.Popen([*argv, "-v2"], stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as run:
@@ -61,11 +79,27 @@ def main(setup_file: str, *arguments: str) -> None:
             if any(mark in line for mark in kept):
                 lines.append((time.monotonic(), line.decode(errors="replace").rstrip()))
     if run.returncode != 0:
-        os.execv(ghc, argv)  # again, for GHC's own error without the noise
-    lines.append((time.monotonic(), ""))
-    record = {"folder": os.getcwd(), "words": words + setup["flags"], "lines": lines}
+        os.execv(argv[0], argv)  # again, for GHC's own error without the noise
+    return [*lines, (time.monotonic(), "")]
+
+
+def main(setup_file: str, *arguments: str) -> None:
+    with open(setup_file, encoding="utf-8") as file:
+        setup = json.load(file)
+    ghc, words = setup["ghc"], expanded(list(arguments))
+    if not is_of_the_project(words, setup["root"]):
+        os.execv(ghc, [ghc, *arguments])
+    links = not {"-no-link", "-shared"} & set(words)
+    added = [*setup["flags"], *(setup["link_flags"] if links else [])]
+    if not setup["is_timed"] and have_flags_changed(words, setup["seen"]):
+        added.append("-fforce-recomp")
+    argv = [ghc, *arguments, *added]
+    lines = timed_lines(argv) if setup["is_timed"] else []
+    record = {"folder": os.getcwd(), "words": words + added, "lines": lines}
     with open(f"{setup['notes']}/{time.monotonic_ns():020}.json", "w", encoding="utf-8") as file:
         json.dump(record, file)
+    if not setup["is_timed"]:
+        os.execv(ghc, argv)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,172 @@
+"""A copy of a project, in which one compiler builds it with one set of flags."""
+
+import json
+import os
+import re
+import shutil
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from labkit.files import start_of
+from labkit.measure.experiment import Bench
+from labkit.measure.process import TrialError
+from labkit.project import shim
+from labkit.project.checkout import borrow_repository, excuse_absent
+from labkit.project.compiler_tools import build_environment, write_compiler_tools, write_wrapper
+from labkit.project.mirror import Mirror, remove
+from labkit.project.snapshot import Snapshot
+from labkit.toolchains.ghc import Ghc
+
+_ERROR = re.compile(r"\berror\b|^cabal: |^ghc[-\d.]*: ", re.I)
+_ERROR_LINES, _LONGEST_LINE = 30, 500
+
+
+@dataclass(frozen=True)
+class GhcCall:
+    """One `ghc --make` of the project. In a timed build, `lines` are what it said, and when."""
+
+    folder: Path
+    words: list[str]
+    lines: list[tuple[float, str]]
+
+    @property
+    def program(self) -> Path | None:
+        """What it has linked."""
+        if {"-no-link", "-shared"} & set(self.words):
+            return None
+        named = shim.value_of("-o", self.words)
+        stems = [os.path.splitext(word)[0] for word in self.words if word.endswith((".hs", ".lhs"))]
+        places = (self.folder / name for name in ([named] if named else stems))
+        return next((Path(os.path.normpath(path)) for path in places if path.is_file()), None)
+
+
+class BuildFolder:
+    """`flags` go to every module of the project's own, and `link_flags` to each program."""
+
+    def __init__(
+        self,
+        home: Path,
+        snapshot: Snapshot,
+        ghc: Ghc,
+        flags: Sequence[str] = (),
+        *,
+        link_flags: Sequence[str] = (),
+        is_timed: bool = False,
+    ) -> None:
+        self.home, self.snapshot, self.ghc, self.flags = home, snapshot, ghc, list(flags)
+        self.mirror = Mirror(home / "root")
+        self.folder = self.mirror.path(snapshot.folder)
+        self.shim, self.stdout = home / "bin/ghc", home / "stdout"
+        self._link_flags, self._is_timed = list(link_flags), is_timed
+
+    def set_up(self, commands: Mapping[str, Sequence[str]]) -> None:
+        """`commands` say how to call each build tool. One that the user lacks goes on the PATH."""
+        for folder in (self.folder, *(self.home / name for name in ("notes", "seen", "tmp"))):
+            folder.mkdir(parents=True, exist_ok=True)
+        setup = {
+            "ghc": str(self.ghc.executable),
+            "root": str(self.mirror.root),
+            "notes": str(self.home / "notes"),
+            "seen": str(self.home / "seen"),
+            "flags": self.flags,
+            "link_flags": self._link_flags,
+            "is_timed": self._is_timed,
+        }
+        (self.home / "setup.json").write_text(json.dumps(setup))
+        call = [sys.executable, "-I", "-S", shim.__file__, str(self.home / "setup.json")]
+        write_compiler_tools(self.ghc, self.shim.parent, call)
+        for name, words in commands.items():
+            if not shutil.which(name):
+                write_wrapper(self.shim.with_name(name), words)
+
+    def write(self, snapshot: Snapshot, previous: Mapping[str, str]) -> list[str]:
+        """Put `snapshot` over the files whose versions are `previous`, as a checkout would.
+
+        Gives the names that differ. The other files keep their times, and build products stay.
+        """
+        self.snapshot = snapshot
+        changed = differences(previous, snapshot.versions)
+        for name in changed:
+            if name not in snapshot.versions:
+                self._remove(self.mirror.path(snapshot.own_path(name)))
+        for name in (name for name in changed if name in snapshot.files):
+            self.mirror.write(snapshot.own_path(name), snapshot.files[name])
+        # Ignored files are only linked, so that not even a killed build leaves one in the cache.
+        for name, lent in snapshot.lent.items():
+            self.mirror.make_room(snapshot.own_path(name)).symlink_to(lent.source)
+        if snapshot.top and snapshot.commit:
+            top = self.mirror.path(snapshot.top)
+            borrow_repository(snapshot.top, snapshot.commit, top)
+            excuse_absent(top, self.folder)
+        return changed
+
+    def _remove(self, path: Path) -> None:
+        remove(path)
+        for folder in path.parents:
+            if self.folder.is_relative_to(folder) or not folder.is_dir() or any(folder.iterdir()):
+                break
+            folder.rmdir()
+
+    @property
+    def environment(self) -> dict[str, str]:
+        environment = build_environment(self.ghc, self.shim.parent) | {"GHC_CHARENC": "UTF-8"}
+        # GHC does not note a header that is anywhere below its temporary folder.
+        environment["TMPDIR"] = str(self.home / "tmp")
+        # GHC looks for this file from where it runs, upwards.
+        folders = (self.snapshot.folder, *self.snapshot.folder.parents)
+        pattern = f".ghc.environment.*-{self.ghc.version}"
+        if packages := next((path for each in folders for path in each.glob(pattern)), None):
+            environment.setdefault("GHC_ENVIRONMENT", str(packages))
+        return environment
+
+    def run(self, bench: Bench, argv: Sequence[str | Path], cwd: Path | None = None) -> float:
+        """The elapsed time. A failure carries the tool's own words."""
+        stderr = self.home / "stderr"
+        try:
+            usage = bench.run(
+                argv,
+                stdout=self.stdout,
+                stderr=stderr,
+                env=self.environment,
+                cwd=cwd or self.folder,
+            )
+        except TrialError as error:
+            said = "\n".join(start_of(path) for path in (stderr, self.stdout) if path.exists())
+            excerpt = _excerpt(self.as_the_user_knows_it(said))
+            raise TrialError(str(error), excerpt, timed_out=error.timed_out) from None
+        return usage.elapsed_s
+
+    def ask(self, bench: Bench, argv: Sequence[str | Path]) -> str:
+        self.run(bench, argv)
+        return os.fsdecode(self.stdout.read_bytes())
+
+    def take_calls(self) -> list[GhcCall]:
+        """Those since this was last called, in their order."""
+        calls = []
+        for note in sorted((self.home / "notes").iterdir()):
+            record = json.loads(note.read_bytes())
+            calls.append(GhcCall(Path(record["folder"]), record["words"], record["lines"]))
+            note.unlink()
+        return calls
+
+    def relative(self, cwd: Path, path: str | Path) -> str:
+        return os.path.relpath(cwd / path, self.folder)
+
+    def as_the_user_knows_it(self, text: str) -> str:
+        return self.mirror.unmirrored(text.replace(f"{self.folder}/", ""))
+
+
+def differences(one: Mapping[str, str], other: Mapping[str, str]) -> list[str]:
+    return sorted(name for name in {*one, *other} if one.get(name) != other.get(name))
+
+
+def _excerpt(said: str) -> str:
+    """The first line, where a runtime puts the cause, and then from the first error on."""
+    lines = said.strip().split("\n")
+    errors = (number for number, line in enumerate(lines) if _ERROR.search(line))
+    start = next(errors, max(len(lines) - _ERROR_LINES, 0))
+    opening = [lines[0], "[...]"] if start > 1 else lines[:start]
+    shown = [*opening, *lines[start : start + _ERROR_LINES]]
+    return "\n".join(line[:_LONGEST_LINE] for line in shown)

@@ -1,0 +1,30 @@
+"""The folder in which the user stands, copied for a program that is run more than once."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from labkit.project.snapshot import Snapshot
+from labkit.project.workplace import Workplace, stand_in_for, surroundings_of, words_and_scripts
+
+
+class WorkingFolder:
+    """Has the project's files too, and any that `arguments` name. Those lead to the copies."""
+
+    def __init__(self, program: Path, arguments: Sequence[str], snapshot: Snapshot | None) -> None:
+        own = Path.cwd()
+        self._workplace = Workplace(own)
+        self.path, self.mirror = self._workplace.cwd, self._workplace.mirror
+        mirrored = list(map(self._workplace.mirrored, arguments))
+        self.arguments = [word for word, _ in mirrored]
+        self._snapshot = snapshot  # whose files last only as long as it does
+        names = snapshot.names if snapshot else set()
+        self._files = surroundings_of(own, words_and_scripts(arguments, []), names, [program])
+        copied = (own, snapshot.folder if snapshot else own)
+        for path in (path for _, path in mirrored if path and path not in copied):
+            self._files |= stand_in_for(path)
+        if snapshot:
+            self._files |= snapshot.originals
+
+    def reset(self) -> None:
+        """To how it was before any run."""
+        self._workplace.reset(self._files)

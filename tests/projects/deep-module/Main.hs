@@ -1,0 +1,4 @@
+import App.Core.Totals
+
+main :: IO ()
+main = print (total 400000)

@@ -1,0 +1,17 @@
+import System.Posix.Process
+
+main :: IO ()
+main = do
+  child <- forkProcess (pure ())
+  _ <- getProcessStatus True False child
+  print (total 400000)
+
+total :: Int -> (Int, Int)
+total n = go (0, 0) [1 .. n]
+  where
+    go sums [] = sums
+    go (count, sofar) (x : rest) = go (step count sofar x) rest
+
+step :: Int -> Int -> Int -> (Int, Int)
+step count sofar x = (count + 1, sofar + x)
+{-# NOINLINE step #-}

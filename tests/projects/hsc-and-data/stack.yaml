@@ -1,0 +1,1 @@
+resolver: ghc-8.0.2
