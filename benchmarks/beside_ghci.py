@@ -15,22 +15,22 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from labkit.editors import scripts
-from labkit.editors.engine.editor import Engine
-from labkit.editors.engine.strategies import PER_DEFINITION
-from labkit.editors.engine.subject import Subject, generated_subject
-from labkit.editors.engine.worker_build import worker_program
-from labkit.editors.engine.worker_process import TIME_LIMIT_S
 from labkit.formats.build_log import progress_of
 from labkit.haskell.edits import Edit
 from labkit.haskell.generator import GeneratedProject, ProjectShape
-from labkit.measure.experiment import Bench, Benchmark, Observation, Variant
+from labkit.lsp import scripts
+from labkit.measure.experiment import Benchmark, Harness, Observation, Variant
 from labkit.measure.metrics import Metric
 from labkit.measure.plans import Experiment
 from labkit.measure.results import Result
 from labkit.measure.run import Run
 from labkit.measure.settings import Settings
 from labkit.measure.study import Study
+from labkit.studies.recompilation.engine.editor import Engine
+from labkit.studies.recompilation.engine.strategies import PER_DEFINITION
+from labkit.studies.recompilation.engine.subject import Subject, generated_subject
+from labkit.studies.recompilation.engine.worker_build import worker_program
+from labkit.studies.recompilation.engine.worker_process import TIME_LIMIT_S
 from labkit.toolchains.ghc import find_ghc, ghc_environment
 from labkit.workbench import show
 
@@ -100,7 +100,7 @@ def worker(subject: Subject) -> Iterator[Session]:
             yield edit
 
 
-def timed(session: Session, module: str, _: Bench) -> Observation:
+def timed(session: Session, module: str, _: Harness) -> Observation:
     started = time.perf_counter()
     rebuilds = session(module)
     return Observation({TIME: time.perf_counter() - started, REBUILDS: rebuilds})

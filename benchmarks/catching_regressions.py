@@ -17,13 +17,13 @@ from pathlib import Path
 
 from beside_hyperfine import hyperfine, hyperfine_verdicts, rising_load
 
-from labkit.analysis.bench import STUDY
-from labkit.analysis.bench.figures import Figure
-from labkit.analysis.bench.result import BenchResult
-from labkit.analysis.bench.settings import BenchSettings
-from labkit.analysis.gate import Gated, judge
+from labkit.commands.bench import STUDY
+from labkit.commands.bench.figures import Figure
+from labkit.commands.bench.result import BenchResult
+from labkit.commands.bench.settings import BenchSettings
 from labkit.haskell.build import build_program
 from labkit.measure.machine import this_machine
+from labkit.running.gate import Gated, judge
 from labkit.toolchains.ghc import NEWEST_GHC, find_ghc
 
 # Every number has seven digits, so allocation is in proportion to the count.

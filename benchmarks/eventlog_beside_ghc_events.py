@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 import labkit
-from labkit.analysis.compare import summary_table
+from labkit.commands.compare.charts import summary_table
 from labkit.haskell.build import build_program
 from labkit.measure.run import Run
 from labkit.studies.parallel_gc.experiment import BUILD_FLAGS, SOURCES

@@ -13,8 +13,8 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from labkit.analysis.profile.source import file_and_line
 from labkit.charts.text import aligned
+from labkit.commands.profile.source import file_and_line
 from labkit.toolchains.ghc import find_ghc, ghc_environment
 
 PROGRAMS = Path(__file__).with_name("leaks")

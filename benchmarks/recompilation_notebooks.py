@@ -6,7 +6,7 @@ import sys
 import tempfile
 import time
 
-from labkit.editors.engine.worker_build import worker_program
+from labkit.studies.recompilation.engine.worker_build import worker_program
 
 TARGET_S = 300
 

@@ -6,27 +6,27 @@ from dataclasses import replace
 from functools import partial
 
 from labkit.charts.text import plain_table
-from labkit.editors import scripts
-from labkit.editors.engine.measuring import METRICS, Session, measure
-from labkit.editors.engine.strategies import (
-    ON_DEMAND_BYTECODE,
-    PER_DEFINITION,
-    Strategy,
-)
-from labkit.editors.engine.subject import engine_digest, generated_subject
-from labkit.editors.engine.worker_build import worker_ghc, worker_program
-from labkit.editors.scripts import MAIN_EDITS
-from labkit.editors.sets.settings import SIZES
 from labkit.haskell.edits import Edit
 from labkit.haskell.generator import ProjectShape
+from labkit.lsp import scripts
+from labkit.lsp.scripts import MAIN_EDITS
+from labkit.lsp.settings import SIZES
 from labkit.measure.claims import Claim, claims_table, range_claim
-from labkit.measure.experiment import Bench, Benchmark, Observation, Variant
+from labkit.measure.experiment import Benchmark, Harness, Observation, Variant
 from labkit.measure.plans import Experiment
 from labkit.measure.results import Result
 from labkit.measure.run import Run
 from labkit.measure.settings import Rounds, Settings
 from labkit.measure.stats import paired_ratio
 from labkit.measure.study import Study
+from labkit.studies.recompilation.engine.measuring import METRICS, Session, measure
+from labkit.studies.recompilation.engine.strategies import (
+    ON_DEMAND_BYTECODE,
+    PER_DEFINITION,
+    Strategy,
+)
+from labkit.studies.recompilation.engine.subject import engine_digest, generated_subject
+from labkit.studies.recompilation.engine.worker_build import worker_ghc, worker_program
 
 FAST_STRATEGIES = (ON_DEMAND_BYTECODE, PER_DEFINITION)
 GROWTH = 10
@@ -38,9 +38,9 @@ class TargetSettings(Settings):
     rounds: Rounds = 5
 
 
-def _without_answer(session: Session, strategy: Strategy, bench: Bench) -> Observation:
+def _without_answer(session: Session, strategy: Strategy, harness: Harness) -> Observation:
     """Projects of two sizes are compared here, and they answer differently."""
-    return replace(measure(session, strategy, bench), answer=None)
+    return replace(measure(session, strategy, harness), answer=None)
 
 
 def experiment(settings: TargetSettings) -> Experiment:

@@ -7,16 +7,16 @@ import argparse
 from functools import partial
 
 from labkit import show
-from labkit.editors.scripts import edited_module
 from labkit.haskell.edits import Edit
 from labkit.haskell.generator import GeneratedProject, ProjectShape
 from labkit.haskell.splice_plugin.library import plugin_flags
+from labkit.lsp.scripts import edited_module
 from labkit.measure.experiment import Benchmark, Variant
 from labkit.measure.plans import Experiment
 from labkit.measure.results import Result
 from labkit.measure.settings import Settings
 from labkit.measure.study import Study
-from labkit.studies.stock_ghc.building import (
+from labkit.studies.recompilation.stock_ghc.building import (
     ALLOCATED,
     ELAPSED,
     METRICS,

@@ -15,10 +15,10 @@ from tune_jobs.held_out import HELD_OUT
 from tune_jobs.shaping import SHAPING
 
 import labkit
-from labkit.analysis.tune.program import TuneFacts
-from labkit.analysis.tune.settings import ELAPSED, TuneSettings
-from labkit.analysis.tune.standings import DEFAULT, flags_of, name_of
-from labkit.analysis.tune.target import METRICS, target_of
+from labkit.commands.tune.facts import TuneFacts
+from labkit.commands.tune.ranking import DEFAULT, flags_of, name_of
+from labkit.commands.tune.settings import ELAPSED, TuneSettings
+from labkit.commands.tune.target import METRICS, target_of
 from labkit.haskell.rts_flags import size_text
 from labkit.measure.experiment import Benchmark, Variant
 from labkit.measure.machine import this_machine

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from labkit.analysis import command_names
+from labkit.commands import command_names
 from labkit.errors import InputError, LabkitError, MeasurementError
 
 if TYPE_CHECKING:
@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from labkit.workbench.all_runs import runs
     from labkit.workbench.catalog import notebooks
     from labkit.workbench.checkup import doctor
-    from labkit.workbench.commands import run
     from labkit.workbench.jupyter import lab
     from labkit.workbench.kernel import start
+    from labkit.workbench.notebook_runs import run
     from labkit.workbench.own_study import Expectation, study
     from labkit.workbench.panels import panel
     from labkit.workbench.plugin_flags import splice_plugin
@@ -54,7 +54,7 @@ _HOMES = {
     "panel": "workbench.panels",
     "publish": "workbench.site.publishing",
     "reproduce": "workbench.reproduction",
-    "run": "workbench.commands",
+    "run": "workbench.notebook_runs",
     "runs": "workbench.all_runs",
     "splice_plugin": "workbench.plugin_flags",
     "start": "workbench.kernel",

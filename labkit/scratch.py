@@ -1,6 +1,5 @@
 """Temporary folders that outlive no run for long, not even a killed one."""
 
-import fcntl
 import os
 import shutil
 import tempfile
@@ -19,7 +18,7 @@ class Scratch:
         # It takes its name once it is locked, so that no other labkit finds it abandoned.
         draft = Path(tempfile.mkdtemp(prefix="labkit-")).resolve()
         lock = os.open(draft, os.O_RDONLY)
-        fcntl.flock(lock, fcntl.LOCK_EX)
+        _hold(lock)
         self.path = draft.rename(draft.with_name(draft.name.replace("labkit-", _PREFIX, 1)))
         self.remove = weakref.finalize(self, _release, self.path, lock)
 
@@ -28,6 +27,12 @@ class Scratch:
 
     def __exit__(self, *_: object) -> None:
         self.remove()
+
+
+def _hold(lock: int) -> None:
+    import fcntl  # not on Windows, where labkit still reads and draws
+
+    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
 def _release(folder: Path, lock: int) -> None:
@@ -40,7 +45,7 @@ def _remove_abandoned() -> None:
         with suppress(OSError):  # it is in use, another user's, or just gone
             lock = os.open(folder, os.O_RDONLY | os.O_NOFOLLOW)
             try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                _hold(lock)
                 if os.fstat(lock).st_uid == os.getuid():
                     shutil.rmtree(folder)
             finally:

@@ -26,7 +26,7 @@ run_every_command() {
     local data server
     data=$("$scratch/venv/bin/python" -c 'from labkit.files import bundled; print(bundled("data"))')
     [[ $data == "$scratch"/venv/* ]]
-    cp -r "$data/examples/shop" "$checkout/tests/analysis/ide/scripted_server.py" .
+    cp -r "$data/examples/shop" "$checkout/tests/commands/ide/scripted_server.py" .
     server="$scratch/venv/bin/python -S $PWD/scripted_server.py counts $PWD"
 
     labkit doctor

@@ -8,20 +8,20 @@ from importlib import import_module
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from labkit.analysis import command_names
+from labkit.commands import command_names
 from labkit.files import bundled
 from labkit.workbench.catalog import bundled_notebooks, tagged
 from labkit.workbench.parameter_cells import parameters_cell
 
 _START = """import labkit
 from labkit import show
-from labkit.analysis import {command}
+from labkit.commands import {command}
 
 run = labkit.start({command}.STUDY, globals())"""
 
 
 def start_notebook(command: str) -> None:
-    package = import_module(f"labkit.analysis.{command}")
+    package = import_module(f"labkit.commands.{command}")
     path = bundled("notebooks") / f"{package.STUDY.name}.ipynb"
     if path.exists():
         return

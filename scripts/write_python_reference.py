@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import labkit
-from labkit.analysis import command_names
+from labkit.commands import command_names
 
 PAGE = Path(__file__).parent.parent / "docs/python.md"
 

@@ -12,9 +12,9 @@ import pytest
 from hypothesis import settings
 
 import labkit
-from labkit.editors.engine.worker_build import worker_program
-from labkit.editors.protocol import Workspace
 from labkit.haskell.build import build_program
+from labkit.lsp.protocol import Workspace
+from labkit.studies.recompilation.engine.worker_build import worker_program
 from labkit.toolchains.ghc import find_ghc
 from labkit.toolchains.install import install
 from labkit.toolchains.pins import load_pin

@@ -18,8 +18,8 @@ def test_one_new_file_is_a_command_a_python_call_and_a_notebook(tmp_path):
     (copy / "data").symlink_to(ROOT / "data")
     page = (ROOT / "docs/architecture.md").read_text("utf-8")
     (example,) = re.findall(r'```python\n("""Time how long.*?)```', page, re.S)
-    (copy / "labkit/analysis/startup").mkdir()
-    (copy / "labkit/analysis/startup/__init__.py").write_text(example)
+    (copy / "labkit/commands/startup").mkdir()
+    (copy / "labkit/commands/startup/__init__.py").write_text(example)
 
     def python(*arguments):
         environment = os.environ | {"PYTHONPATH": str(copy)}

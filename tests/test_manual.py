@@ -53,7 +53,7 @@ def typed(commands, folder):
     if server and "--server ghcide" in commands[0]:
         ghc = os.environ.get("LABKIT_HLS_GHC") or shutil.which("ghc")
     else:
-        scripted = ROOT / "tests/analysis/ide/scripted_server.py"
+        scripted = ROOT / "tests/commands/ide/scripted_server.py"
         server = shlex.join([sys.executable, "-S", str(scripted), "counts", str(folder)])
     (tools := folder / "tools").mkdir()
     (tools / "ghc").symlink_to(ghc)

@@ -59,9 +59,7 @@ MUTANTS = [
         "(mi_warns iface, mi_complete_matches iface, mi_defaults iface)",
         "()",
     ),
-    _rule(
-        "reify", "reify", "Spy", "noting (About name) (qReify name)", "pass (qReify name)"
-    ),
+    _rule("reify", "reify", "Spy", "noting (About name) (qReify name)", "pass (qReify name)"),
     _rule(
         "reifyRoles", "reify-roles", "Spy", "noting (About name) (qReifyRoles", "pass (qReifyRoles"
     ),

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from labkit.analysis.tune.example import pandoc_command
+from labkit.commands.tune.example import pandoc_command
 from labkit.haskell.build import build_program
 from labkit.haskell.generator import GeneratedProject, ProjectShape
 from labkit.studies.parallel_gc.experiment import BUILD_FLAGS, SOURCES

@@ -9,10 +9,10 @@ from labkit.charts.text import Prose, Table
 from labkit.charts.theme import Chart, mime_bundle
 
 
-def fill(output: widgets.Output, exhibits: Iterable[Chart | Table | Prose]) -> None:
+def fill(output: widgets.Output, charts: Iterable[Chart | Table | Prose]) -> None:
     output.outputs = tuple(
         {"output_type": "display_data", "data": _bundle(exhibit), "metadata": {}}
-        for exhibit in exhibits
+        for exhibit in charts
     )
 
 

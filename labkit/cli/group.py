@@ -1,4 +1,4 @@
-"""Find the commands: a module of `cli/commands`, or a package of `analysis`, is one.
+"""Find the commands: a module of `cli/commands`, or a package of `labkit.commands`, is one.
 
 A command is loaded only when it is named, so that `labkit --help` is instant.
 """
@@ -11,16 +11,16 @@ from pathlib import Path
 
 import click
 
-from labkit import analysis
-from labkit.cli import commands
+from labkit import commands
+from labkit.cli import commands as without_a_run
 
 
 def _modules() -> dict[str, str]:
     """By the name of their command."""
-    own = sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
+    own = sorted(module.name for module in pkgutil.iter_modules(without_a_run.__path__))
     return {
         name.replace("_", "-"): f"{package.__name__}.{name}"
-        for package, names in ((analysis, analysis.command_names()), (commands, own))
+        for package, names in ((commands, commands.command_names()), (without_a_run, own))
         for name in names
     }
 
@@ -40,7 +40,7 @@ class _Commands(click.Group):
         if cmd_name not in _modules():
             ctx.fail(f"No command {cmd_name!r}. There are: {', '.join(self.list_commands(ctx))}.")
         module = import_module(_modules()[cmd_name])
-        if module.__name__.startswith(analysis.__name__):
+        if module.__name__.startswith(commands.__name__):
             from labkit.cli.jobs import job_command
 
             command = job_command(module.STUDY)
@@ -60,7 +60,7 @@ LABKIT = _Commands(
     "labkit",
     help="Re-run published compiler performance studies, and measure your own programs.",
     epilog="Exit status: 0 done, 1 a measurement failed, 2 bad input, 3 over a --fail-over limit, "
-    "130 interrupted.",
+    "4 perhaps over one, 130 interrupted.",
     no_args_is_help=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

@@ -1,4 +1,4 @@
-"""The command of a package in `analysis`, made from its settings and its result."""
+"""The command of a package in `labkit.commands`, made from its settings and its result."""
 
 import os
 import stat

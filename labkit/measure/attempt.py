@@ -9,12 +9,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from labkit.files import cache_folder, exclusively, hide_home
-from labkit.measure.experiment import Bench, Benchmark, Variant
+from labkit.measure.disk_space import require_disk_space
+from labkit.measure.experiment import Benchmark, Harness, Variant
 from labkit.measure.identity import now
 from labkit.measure.machine import busy_cpu_s
 from labkit.measure.process import Launcher, TrialError
 from labkit.measure.records import WARM_UP, Trial
-from labkit.measure.room import require_room
 from labkit.measure.run_folder import TrialLog, trial_name
 
 _MEASURING = "LABKIT_MEASURING"
@@ -96,9 +96,9 @@ def _try_once(
     outcome: dict[str, object]
     with log.raw_folder(name, keep=step.round != WARM_UP) as raw:
         try:
-            seen = step.variant.measure(Bench(launcher, raw, step.round, time_limit_s))
+            seen = step.variant.measure(Harness(launcher, raw, step.round, time_limit_s))
         except TrialError as error:
-            require_room(raw, f"{error} {error.stderr}")
+            require_disk_space(raw, f"{error} {error.stderr}")
             status = "timed out" if error.timed_out else "failed"
             outcome = {"status": status, "reason": str(error), "stderr": error.stderr}
         else:

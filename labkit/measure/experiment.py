@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -25,7 +23,7 @@ class Observation:
 
 
 @dataclass(frozen=True)
-class Bench:
+class Harness:
     """What a variant is given to measure itself with. `raw` is an empty folder that is kept."""
 
     launcher: Launcher
@@ -59,19 +57,12 @@ class Bench:
             unkept.unlink(missing_ok=True)  # a failure carries both its ends
 
 
-@contextmanager
-def trial_folder() -> Iterator[Path]:
-    """For what a trial writes and does not keep."""
-    with tempfile.TemporaryDirectory(prefix="labkit-trial-") as name:
-        yield Path(name)
-
-
 @dataclass(frozen=True)
 class Variant:
     """`caveats` says why a metric, or `EVERY_METRIC`, of this variant must feed no verdict."""
 
     name: str
-    measure: Callable[[Bench], Observation]
+    measure: Callable[[Harness], Observation]
     caveats: Mapping[str, str] = field(default_factory=dict)
 
 

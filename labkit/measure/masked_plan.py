@@ -10,7 +10,7 @@ from typing import Any
 from labkit.lazy import pd
 from labkit.masking.fingerprint import fingerprint
 from labkit.masking.secrets import Secrets
-from labkit.measure.experiment import Bench, Benchmark, Observation, Variant
+from labkit.measure.experiment import Benchmark, Harness, Observation, Variant
 from labkit.measure.plans import Batches, Experiment, MoreRounds, Plan, Search
 from labkit.measure.process import TrialError
 from labkit.measure.run import Run
@@ -58,16 +58,16 @@ def _benchmark(benchmark: Benchmark, secrets: Secrets) -> Benchmark:
 
 
 def _measure(
-    measure: Callable[[Bench], Observation], secrets: Secrets, bench: Bench
+    measure: Callable[[Harness], Observation], secrets: Secrets, harness: Harness
 ) -> Observation:
     try:
-        seen = measure(bench)
+        seen = measure(harness)
     except TrialError as error:
         reason, stderr = secrets.mask_output(str(error)), secrets.mask_output(error.stderr)
         raise TrialError(reason, stderr, timed_out=error.timed_out) from None
     finally:
         if secrets:  # what tools write there often begins with the command
-            mask_files(bench.raw.rglob("*"), secrets.mask_known)
+            mask_files(harness.raw.rglob("*"), secrets.mask_known)
     if not secrets:
         return seen
     answer = seen.answer and secrets.mask_known(seen.answer)

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from labkit.errors import InputError, MeasurementError
-from labkit.measure.room import require_room
+from labkit.measure.disk_space import require_disk_space
 
 MOST_STDERR_BYTES = 2**20
 
@@ -135,7 +135,7 @@ class Launcher:
             failure = TrialError(describe_exit(reply["exit_status"]), both_ends_of(stderr))
         # Now, while the files that may have filled the disk are still there.
         if written := stdout or (stderr if failure else None):
-            require_room(written.parent)
+            require_disk_space(written.parent)
         if failure:
             raise failure
         return Usage(reply["elapsed_s"], reply["cpu_s"], reply["peak_rss_bytes"])

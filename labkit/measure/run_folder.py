@@ -44,10 +44,10 @@ def runs_folder() -> Path:
     return Path(os.environ.get("LABKIT_RUNS") or "runs").expanduser()
 
 
-def new_folder(name: str, untouchable: Path | None = None) -> Path:
+def new_folder(name: str, own_folder: Path | None = None) -> Path:
     """Make a folder that no other process has been given: under `runs/`, or in the cache if that
-    is inside `untouchable`."""
-    is_inside = untouchable and runs_folder().resolve().is_relative_to(untouchable.resolve())
+    is inside `own_folder`."""
+    is_inside = own_folder and runs_folder().resolve().is_relative_to(own_folder.resolve())
     root = cache_folder() / "runs" if is_inside else runs_folder()
     stem = f"{datetime.now().astimezone():%Y-%m-%d-%H%M%S}-{name}"
     for attempt in count(1):

@@ -33,7 +33,7 @@ class FolderSettings(Parameters):
     )
 
     @property
-    def untouchable(self) -> Path | None:
+    def own_folder(self) -> Path | None:
         """A folder of the user's, in which no run folder is made unless `out` asks for it."""
         return None
 

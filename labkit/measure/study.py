@@ -37,7 +37,7 @@ R = TypeVar("R", bound=Result)
 
 @dataclass(frozen=True)
 class Study(Generic[S, R]):
-    """A published study, or an analysis of the user's own work.
+    """A published study, or a command for the user's own work.
 
     `name` is its notebook's. Only `plan` may install or build: `conclude` works from a run folder
     alone. `pins` says what `plan` would install.
@@ -59,7 +59,7 @@ class Study(Generic[S, R]):
         if folder:
             self.check_folder(folder, settings)
         with _discreetly(settings), self._planned(settings) as (plan, manifest, cluster):
-            folder = folder or new_folder(self.name, settings.untouchable)
+            folder = folder or new_folder(self.name, settings.own_folder)
             carry_out(plan, manifest, settings, folder, cluster)
         run = Run(folder, just_measured=True).made_with(settings)
         write_rows(folder / RESULTS, *run.result_rows())

@@ -35,6 +35,11 @@ UNMARKED_NOTEBOOKS = {
     "stock_ghc": {"b4ea2d4f1286c39e", "f48bce53ca870417"},
     "tune": {"508db74691a7f850", "344c62f2563fc40f"},
 }
+_PACKAGES = {
+    "recompilation": "recompilation.avoidance",
+    "serialized_core": "recompilation.serialized_core",
+    "stock_ghc": "recompilation.stock_ghc",
+}
 # In the series of an `inspect` run of b24f0c1, whose manifest does not name them.
 _TEXT_COLUMNS = [
     *("band", "function", "command", "module", "reason", "file", "component"),
@@ -78,7 +83,7 @@ def claims(stored: pd.DataFrame, run: Any) -> pd.DataFrame:
         return stored
     if (name := run.manifest.notebook) in UNMARKED_NOTEBOOKS:
         # By name, as a notebook finds its study, since the studies are in a higher layer.
-        study = pkgutil.resolve_name(f"labkit.studies.{name}:STUDY")
+        study = pkgutil.resolve_name(f"labkit.studies.{_PACKAGES.get(name, name)}:STUDY")
         return claims_table(study.result(run).claims)
     # A study of the user's own, in which every claim is a ratio.
     is_close = (stored["measured"] / stored["published"]).between(1 / CLOSE_FACTOR, CLOSE_FACTOR)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from labkit.files import start_of
-from labkit.measure.experiment import Bench
+from labkit.measure.experiment import Harness
 from labkit.measure.process import TrialError
 from labkit.project import shim
 from labkit.project.checkout import borrow_repository, excuse_absent
@@ -95,7 +95,7 @@ class BuildFolder:
             self.mirror.write(snapshot.own_path(name), snapshot.files[name])
         # Ignored files are only linked, so that not even a killed build leaves one in the cache.
         for name, lent in snapshot.lent.items():
-            self.mirror.make_room(snapshot.own_path(name)).symlink_to(lent.source)
+            self.mirror.clear_place(snapshot.own_path(name)).symlink_to(lent.source)
         if snapshot.top and snapshot.commit:
             top = self.mirror.path(snapshot.top)
             borrow_repository(snapshot.top, snapshot.commit, top)
@@ -121,11 +121,11 @@ class BuildFolder:
             environment.setdefault("GHC_ENVIRONMENT", str(packages))
         return environment
 
-    def run(self, bench: Bench, argv: Sequence[str | Path], cwd: Path | None = None) -> float:
+    def run(self, harness: Harness, argv: Sequence[str | Path], cwd: Path | None = None) -> float:
         """The elapsed time. A failure carries the tool's own words."""
         stderr = self.home / "stderr"
         try:
-            usage = bench.run(
+            usage = harness.run(
                 argv,
                 stdout=self.stdout,
                 stderr=stderr,
@@ -138,8 +138,8 @@ class BuildFolder:
             raise TrialError(str(error), excerpt, timed_out=error.timed_out) from None
         return usage.elapsed_s
 
-    def ask(self, bench: Bench, argv: Sequence[str | Path]) -> str:
-        self.run(bench, argv)
+    def ask(self, harness: Harness, argv: Sequence[str | Path]) -> str:
+        self.run(harness, argv)
         return os.fsdecode(self.stdout.read_bytes())
 
     def take_calls(self) -> list[GhcCall]:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from labkit.errors import InputError
 from labkit.files import file_sha256, folder_sha256
-from labkit.measure.experiment import Bench
+from labkit.measure.experiment import Harness
 from labkit.measure.process import TrialError
 from labkit.project.build_folder import BuildFolder, GhcCall
 from labkit.project.interfaces import interfaces_after
@@ -41,7 +41,7 @@ class Builder:
     profiled: bool
     wanted: Wanted
     command: str | None
-    bench: Bench
+    harness: Harness
     destination: Path
 
     def from_nothing(self) -> Build:
@@ -116,9 +116,9 @@ class Builder:
         copy.write(self.snapshot, base.versions if base else {})
         self.layout.forget(copy)
         try:
-            components = self.layout.components(copy, self.bench)
+            components = self.layout.components(copy, self.harness)
             elapsed_s, programs, errors, calls = self._run_commands(copy, components)
-            data_folders = self.layout.data_folders(copy, self.bench)
+            data_folders = self.layout.data_folders(copy, self.harness)
         except TrialError as error:
             raise self._failure(error) from None
         if self.command:
@@ -154,7 +154,7 @@ class Builder:
         for group in [[each] for each in chosen] if self.layout.builds_apart else [chosen]:
             try:
                 for argv in self.layout.program_commands(copy, group, profiled=self.profiled):
-                    elapsed_s += copy.run(self.bench, argv)
+                    elapsed_s += copy.run(self.harness, argv)
             except TrialError as error:
                 if not self.layout.builds_apart:
                     raise
@@ -185,7 +185,7 @@ class Builder:
 
     def _completed(self, record: BuildRecord, copy: BuildFolder) -> BuildRecord:
         root, environment = copy.mirror.root, copy.environment
-        for log in ("stdout", "stderr"):  # they can hold the environment
+        for log in ("stdout", "stderr", "setup.json"):  # they can hold the environment, or a secret
             (copy.home / log).unlink(missing_ok=True)
         outside = outside_versions(self.snapshot, record.interfaces, root, environment)
         return record.model_copy(update={"outside": outside})

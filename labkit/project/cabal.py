@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 
 from labkit.errors import InputError
-from labkit.measure.experiment import Bench
+from labkit.measure.experiment import Harness
 from labkit.project.build_folder import BuildFolder
 from labkit.project.compiler_tools import build_environment
 from labkit.project.layout import Command, Component, Layout
@@ -77,8 +77,8 @@ class CabalLayout(Layout):
     def calls(self) -> Mapping[str, Command]:
         return {"cabal": cabal_call()}
 
-    def components(self, copy: BuildFolder, bench: Bench) -> list[Component]:
-        copy.run(bench, [*self._cabal(copy, "v2-build"), "all", "--dry-run"])
+    def components(self, copy: BuildFolder, harness: Harness) -> list[Component]:
+        copy.run(harness, [*self._cabal(copy, "v2-build"), "all", "--dry-run"])
         plan = json.loads((copy.folder / _BUILD_FOLDER / "cache/plan.json").read_bytes())
         found = []
         for unit in (each for each in plan["install-plan"] if each.get("style") == "local"):
@@ -106,8 +106,8 @@ class CabalLayout(Layout):
         for path in (built / "cache/config", *built.glob("build/**/cache/build")):
             path.unlink(missing_ok=True)
 
-    def data_folders(self, copy: BuildFolder, bench: Bench) -> dict[str, Path]:
-        printed = copy.ask(bench, [*self._cabal(copy, "v2-exec"), "-v0", "--", "env", "-0"])
+    def data_folders(self, copy: BuildFolder, harness: Harness) -> dict[str, Path]:
+        printed = copy.ask(harness, [*self._cabal(copy, "v2-exec"), "-v0", "--", "env", "-0"])
         variables = (each.partition("=") for each in printed.split("\0"))
         return {
             name: Path(os.path.normpath(value))

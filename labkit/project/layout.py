@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple
 
-from labkit.measure.experiment import Bench
+from labkit.measure.experiment import Harness
 from labkit.project.build_folder import BuildFolder
 
 Command = list[str]
@@ -32,7 +32,7 @@ class Layout(ABC):
         return {}
 
     @abstractmethod
-    def components(self, copy: BuildFolder, bench: Bench) -> list[Component]:
+    def components(self, copy: BuildFolder, harness: Harness) -> list[Component]:
         """Those that can be built here."""
 
     @abstractmethod
@@ -48,6 +48,6 @@ class Layout(ABC):
     def forget(self, copy: BuildFolder) -> None:  # noqa: B027
         """Drop what the tool remembers of an earlier build, and would wrongly trust."""
 
-    def data_folders(self, copy: BuildFolder, bench: Bench) -> dict[str, Path]:
+    def data_folders(self, copy: BuildFolder, harness: Harness) -> dict[str, Path]:
         """After a build: where `getDataFileName` has to look, by the variable that tells it."""
         return {}

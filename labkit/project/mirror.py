@@ -76,7 +76,7 @@ class Mirror:
 
     def write(self, own: Path, original: Original) -> None:
         """No link in the mirror leads out of it, but to the system's own files."""
-        copy = self.make_room(own)
+        copy = self.clear_place(own)
         if original.source.is_symlink():
             target = target_of(own, original.source)
             inside = os.path.relpath(self.path(target), copy.parent)
@@ -87,7 +87,7 @@ class Mirror:
             shutil.copyfile(original.source, copy)
             copy.chmod(0o755 if original.source.stat().st_mode & 0o100 else 0o644)
 
-    def make_room(self, own: Path) -> Path:
+    def clear_place(self, own: Path) -> Path:
         """Clears the place of `own`, and makes real folders down to it."""
         copy = self.path(own)
         if os.path.realpath(copy.parent) != str(copy.parent) or not copy.parent.is_dir():

@@ -4,7 +4,7 @@ from typing import Any
 
 from labkit.measure.parameters import option
 
-GHC_MEANING = "by default the one that the project asks for, else that on the PATH, else labkit's"
+GHC_MEANING = "by default the one that the project asks for"
 
 
 def ghc_option() -> Any:
@@ -12,7 +12,7 @@ def ghc_option() -> Any:
 
 
 def ghc_options_option() -> Any:
-    meaning = "flags for each of the project's modules, such as -O2; they override its own"
+    meaning = "flags for each module, such as -O2, over the project's own"
     return option(None, meaning, metavar="FLAGS")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from labkit.measure.experiment import Bench
+from labkit.measure.experiment import Harness
 from labkit.project.build_folder import BuildFolder
 from labkit.project.cabal import cabal_call
 from labkit.project.layout import Command, Component, Layout
@@ -29,7 +29,7 @@ class CommandLayout(Layout):
         called = (name for name in _TOOLS if re.search(rf"(?<![\w./-]){name}\s", self.command))
         return {name: _TOOLS[name]() for name in called}
 
-    def components(self, copy: BuildFolder, bench: Bench) -> list[Component]:
+    def components(self, copy: BuildFolder, harness: Harness) -> list[Component]:
         return []
 
     def program_commands(

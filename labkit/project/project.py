@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from labkit.errors import InputError
-from labkit.measure.experiment import Bench
+from labkit.measure.experiment import Harness
 from labkit.project.builder import Builder
 from labkit.project.choosing import choose_compiler, choose_layout, suitable_layouts, usable_ghc
 from labkit.project.history import resolve_commit
@@ -102,7 +102,7 @@ class Project:
         self,
         wanted: Wanted,
         destination: Path,
-        bench: Bench,
+        harness: Harness,
         *,
         flags: Sequence[str] = (),
         link_flags: Sequence[str] = (),
@@ -119,7 +119,7 @@ class Project:
             profiled=profiled,
             wanted=wanted,
             command=self.command,
-            bench=bench,
+            harness=harness,
             destination=destination,
         )
         return builder.with_cache() if use_cache else builder.from_nothing()

@@ -59,6 +59,7 @@ def have_flags_changed(words: list[str], folder: str) -> bool:
     flags = repr(
         [word for word in words if word.startswith(("-f", "-O", "-X", "-m", "-g", "-opt"))]
     )
+    flags = hashlib.sha256(flags.encode()).hexdigest()
     with open(record, "a+", encoding="utf-8") as file:
         file.seek(0)
         before = file.read()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from labkit.errors import InputError
 from labkit.haskell.source_text import code_of, module_of
-from labkit.measure.experiment import Bench
+from labkit.measure.experiment import Harness
 from labkit.project.build_folder import BuildFolder
 from labkit.project.layout import Command, Component, Layout
 from labkit.project.snapshot import Snapshot
@@ -20,7 +20,7 @@ class SourcesLayout(Layout):
     tool = "ghc"
     builds_apart = True
 
-    def components(self, copy: BuildFolder, bench: Bench) -> list[Component]:
+    def components(self, copy: BuildFolder, harness: Harness) -> list[Component]:
         """The nearest to the top first."""
         snapshot = copy.snapshot
         if snapshot.main:

@@ -11,7 +11,7 @@ from pathlib import Path
 import yaml
 
 from labkit.errors import InputError, MeasurementError
-from labkit.measure.experiment import Bench
+from labkit.measure.experiment import Harness
 from labkit.measure.process import TrialError
 from labkit.measure.screening import indented
 from labkit.project.build_folder import BuildFolder
@@ -77,19 +77,19 @@ class StackLayout(Layout):
     def calls(self) -> Mapping[str, Command]:
         return {"stack": stack_call()}
 
-    def components(self, copy: BuildFolder, bench: Bench) -> list[Component]:
-        printed = copy.ask(bench, [*self._stack(copy), "ide", "targets", "--stdout"])
+    def components(self, copy: BuildFolder, harness: Harness) -> list[Component]:
+        printed = copy.ask(harness, [*self._stack(copy), "ide", "targets", "--stdout"])
         listed = [
             Component("exe" if found[1] == "exe" else "bench", found[2], found[0])
             for found in _TARGET.finditer(printed)
         ]
         if sum(each.kind == "exe" for each in listed) == 1:
             return listed
-        return [each for each in listed if each.kind != "exe" or self._builds(copy, bench, each)]
+        return [each for each in listed if each.kind != "exe" or self._builds(copy, harness, each)]
 
-    def _builds(self, copy: BuildFolder, bench: Bench, component: Component) -> bool:
+    def _builds(self, copy: BuildFolder, harness: Harness, component: Component) -> bool:
         try:
-            copy.run(bench, [*self._stack(copy), "build", "--dry-run", component.target])
+            copy.run(harness, [*self._stack(copy), "build", "--dry-run", component.target])
         except TrialError as error:
             return "buildable" not in error.stderr
         return True
@@ -111,8 +111,8 @@ class StackLayout(Layout):
         for shared in copy.folder.glob(".stack-work/install/*/*/*/share"):
             shutil.rmtree(shared)
 
-    def data_folders(self, copy: BuildFolder, bench: Bench) -> dict[str, Path]:
-        root = copy.ask(bench, [*self._stack(copy), "path", "--local-install-root"]).strip()
+    def data_folders(self, copy: BuildFolder, harness: Harness) -> dict[str, Path]:
+        root = copy.ask(harness, [*self._stack(copy), "path", "--local-install-root"]).strip()
         return {
             f"{folder.name.rpartition('-')[0].replace('-', '_')}_datadir": folder
             for folder in Path(root).glob("share/*-ghc-*/*")

@@ -1,4 +1,4 @@
-"""The Python call of a package in `analysis`, made from its settings and its result.
+"""The Python call of a package in `labkit.commands`, made from its settings and its result.
 
 It measures in the caller's process and not in a kernel, so that the user's commands get the
 caller's own environment.
@@ -25,7 +25,7 @@ P = TypeVar("P", bound=Parameters)
 
 @cache
 def python_call(name: str) -> Callable[..., pd.DataFrame]:
-    package = import_module(f"labkit.analysis.{name}")
+    package = import_module(f"labkit.commands.{name}")
     study: Study[Any, CommandResult] = package.STUDY
     described = study.settings.described().values()
     taken = [each for each in described if each.spelling.place != "notebook only"]
@@ -68,7 +68,7 @@ def settings_of_call(kind: type[P], given: Mapping[str, object]) -> P:
 
 
 def draw_report(run: Run) -> None:
-    from labkit.workbench.commands import draw  # Jupyter takes a second to load
+    from labkit.workbench.notebook_runs import draw  # Jupyter takes a second to load
 
     draw(run)
 

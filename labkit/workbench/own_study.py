@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from labkit.analysis.compare.experiment import commands_experiment
-from labkit.analysis.compare.records import BENCHMARK
-from labkit.analysis.compare.result import CompareResult, conclude
+from labkit.commands.compare.facts import BENCHMARK
+from labkit.commands.compare.plan import commands_experiment
+from labkit.commands.compare.result import CompareResult, conclude
 from labkit.errors import InputError
 from labkit.measure.claims import ratio_claim
 from labkit.measure.metrics import PROCESS_METRICS

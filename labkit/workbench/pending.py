@@ -67,7 +67,7 @@ def start(notebook: Notebook, given: Mapping[str, Any], *, fresh: bool = False) 
         earlier = next(
             (each.folder for each in open_to_us if _is_same(each, notebook, values)), None
         )
-        folder = earlier or new_folder(notebook.name, getattr(settings, "untouchable", None))
+        folder = earlier or new_folder(notebook.name, getattr(settings, "own_folder", None))
     folder = folder.resolve()
     if not is_running(folder):
         launch(notebook.path.absolute(), values, folder, Path.cwd())

@@ -16,8 +16,8 @@ from labkit.measure.run_folder import existing_manifest, new_folder, runs_folder
 from labkit.toolchains.install import missing
 from labkit.units import format_bytes
 from labkit.workbench.catalog import Notebook, published_studies
-from labkit.workbench.commands import run
 from labkit.workbench.index import check_index, write_index
+from labkit.workbench.notebook_runs import run
 
 _FOLDER_NAME = "reproduce"
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from labkit.analysis.compare.exhibits import true_comparisons
 from labkit.charts.ratios import ratio_chart
 from labkit.charts.text import Group, Prose, Table
 from labkit.charts.theme import Chart
+from labkit.commands.compare.charts import true_comparisons
 from labkit.measure.results import Result
 from labkit.measure.run import Run
 from labkit.measure.study import Study

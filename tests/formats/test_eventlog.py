@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from labkit.analysis.read.digest import digest
-from labkit.analysis.read.sources import as_json, read_contents, read_files
+from labkit.commands.read.digest import digest
+from labkit.commands.read.sources import as_json, read_contents, read_files
 from labkit.errors import InputError
 from labkit.formats.any_format import read_any
 from labkit.formats.eventlog_framing import find_events

@@ -85,7 +85,7 @@ def test_a_commit_has_hidden_files_and_an_ignored_one_only_if_it_is_named(checko
     )
     repository.write({".env": secret, f"{secret}.key": ""})
     checkout.seal()
-    script = "grep -q . .env && test $(ls -A | wc -l) = 6 && Main"
+    script = "grep -q . .env && ! ls | grep -q key && Main"
     found = bench(["sh", "-c", script], rev=["HEAD", "."]).loc[("allocated", "working tree")]
     assert (found["ratio"], found["verdict"]) == (1, "unchanged")
     assert not list(cache_folder().glob(f"builds/*/*/folder/root{repository.folder}/.env"))

@@ -8,7 +8,7 @@ import uuid
 import pytest
 
 from labkit import InputError
-from labkit.measure.experiment import Bench
+from labkit.measure.experiment import Harness
 from labkit.measure.process import Launcher
 from labkit.project.mirror import Mirror
 from labkit.project.programs import EveryProgram, OneProgram
@@ -61,7 +61,7 @@ def build(tmp_path, cache):
         destination = tmp_path / uuid.uuid4().hex
         with Launcher() as launcher:
             made = project.build(
-                wanted or OneProgram(), destination, Bench(launcher, tmp_path, 0, None)
+                wanted or OneProgram(), destination, Harness(launcher, tmp_path, 0, None)
             )
         (program,) = made.programs.values()
         project.snapshot.copy_to(destination / "root")

@@ -3,13 +3,13 @@ from pathlib import Path
 
 import pytest
 
-from labkit.analysis.ide.facts import IdeFacts
-from labkit.editors.sets.claims import PUBLISHED_STRATEGIES
+from labkit.commands.ide.facts import IdeFacts
 from labkit.files import bundled
 from labkit.measure.claims import claims_table
 from labkit.measure.run import Run
-from labkit.studies import recompilation, serialized_core
 from labkit.studies.interning import figures as interning
+from labkit.studies.recompilation import avoidance, serialized_core
+from labkit.studies.recompilation.sets.claims import PUBLISHED_STRATEGIES
 from labkit.workbench.catalog import find_notebook
 
 ROOT = Path(__file__).parents[2]
@@ -76,10 +76,10 @@ def test_every_claim_about_hls_is_judged_on_the_real_server(name):
 
 
 def test_the_engines_rebuilds_stand_beside_the_real_servers():
-    counts = recompilation.differences_table().frame[["real server", "our engine"]]
+    counts = avoidance.differences_table().frame[["real server", "our engine"]]
     assert counts.to_numpy().tolist() == [["110", "61"], ["30", "3"], ["1.5", "3"]]
     run = Run(RECORDED / "recompilation")
-    ratios = recompilation.published_tables(run)[1].frame.set_index("metric").loc["GHC rebuilds"]
+    ratios = avoidance.published_tables(run)[1].frame.set_index("metric").loc["GHC rebuilds"]
     assert ratios.tolist() == ["avoid-recompile", "0.103", "0.445", "0.124", "same direction"]
 
 

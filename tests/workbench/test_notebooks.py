@@ -169,7 +169,7 @@ def test_reproduce_goes_on_with_the_latest_matching_folder(parallel_gc_folder, t
 
 def test_one_study_failing_does_not_stop_the_next(parallel_gc_folder, tmp_path, monkeypatch):
     broken = write_notebook(
-        tmp_path / "b.ipynb", "scale = 'smoke'", "1 / 0", study="labkit.analysis.compare:STUDY"
+        tmp_path / "b.ipynb", "scale = 'smoke'", "1 / 0", study="labkit.commands.compare:STUDY"
     )
     studies = [Notebook(broken), Notebook(bundled("notebooks") / "parallel_gc.ipynb")]
     monkeypatch.setattr(reproduction, "published_studies", lambda: studies)

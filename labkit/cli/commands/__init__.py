@@ -1,1 +1,1 @@
-"""A module per command that is not an analysis. Its docstring is the help, `command` the code."""
+"""A module per command that makes no run. Its docstring is the help, `command` the code."""

@@ -2,7 +2,7 @@
 
 from labkit.measure.study import Study
 from labkit.studies.elm.bundles import rewrite
-from labkit.studies.elm.exhibits import (
+from labkit.studies.elm.charts import (
     code_table,
     disagreements,
     inlined_table,

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from labkit.measure.experiment import Bench, trial_folder
+from labkit.measure.experiment import Harness
 from labkit.measure.process import TrialError
+from labkit.scratch import Scratch
 from labkit.toolchains.pins import Pin, load_pin
 
 SCRIPTS = Path(__file__).parent / "scripts"
@@ -59,7 +60,7 @@ class Result:
     output: str
 
 
-def run_job(engine: Engine, job: Job, bench: Bench, flags: Sequence[str] = ()) -> Result:
+def run_job(engine: Engine, job: Job, harness: Harness, flags: Sequence[str] = ()) -> Result:
     fields = {
         "program": job.program.decode("utf-8-sig"),
         "driver": job.driver.decode("utf-8-sig"),
@@ -69,15 +70,15 @@ def run_job(engine: Engine, job: Job, bench: Bench, flags: Sequence[str] = ()) -
         "calls": job.calls,
     }
     prefix, (executable, *options) = engine.pin.prefix, engine.command
-    with trial_folder() as scratch:
+    with Scratch() as scratch:
         script, stdout = scratch / "job.cjs", scratch / "stdout"
-        harness = (SCRIPTS / "harness.js").read_text("utf-8")
-        script.write_text(f"var job = {json.dumps(fields)};\n{harness}", "utf-8")
+        timing = (SCRIPTS / "harness.js").read_text("utf-8")
+        script.write_text(f"var job = {json.dumps(fields)};\n{timing}", "utf-8")
         # Nothing of the caller's, such as NODE_OPTIONS, may change how the engine compiles.
         environment = {"HOME": str(scratch), "TMPDIR": str(scratch), "PATH": os.defpath}
         environment |= {"LD_LIBRARY_PATH": str(prefix / "lib"), "DO_NOT_TRACK": "1"}
         argv = [str(prefix / executable), *options, *flags, script.name]
-        bench.run(argv, stdout=stdout, env=environment, cwd=scratch)
+        harness.run(argv, stdout=stdout, env=environment, cwd=scratch)
         output, found, rest = stdout.read_text("utf-8", "replace").rpartition("\nlabkit {")
     if not found:
         raise TrialError("the engine ended without a result", rest[-2000:])

@@ -12,7 +12,7 @@ from pydantic import Field
 
 from labkit.errors import InputError
 from labkit.files import folder_sha256
-from labkit.measure.experiment import Bench, Benchmark, Observation, Variant
+from labkit.measure.experiment import Benchmark, Harness, Observation, Variant
 from labkit.measure.metrics import Metric
 from labkit.measure.parameters import option
 from labkit.measure.plans import Archive, Experiment
@@ -217,16 +217,16 @@ def timed(
     return Benchmark(benchmark_name(workload, engine.label, length), variants, factors, group)
 
 
-def _time(engine: Engine, job: Job, bench: Bench) -> Observation:
-    result = run_job(engine, job, bench)
+def _time(engine: Engine, job: Job, harness: Harness) -> Observation:
+    result = run_job(engine, job, harness)
     return Observation({THROUGHPUT: result.calls_per_s}, result.answer)
 
 
-def _read_code(engine: Engine, job: Job, function: str, bench: Bench) -> Observation:
-    result = run_job(engine, job, bench, _V8_FLAGS)
+def _read_code(engine: Engine, job: Job, function: str, harness: Harness) -> Observation:
+    result = run_job(engine, job, harness, _V8_FLAGS)
     if "--- Optimized code ---" not in result.output:
         raise TrialError("V8 printed no optimised code")
-    (bench.raw / "optimised.log").write_text(result.output, "utf-8")
+    (harness.raw / "optimised.log").write_text(result.output, "utf-8")
     code = optimised_code(result.output, function)
     if code is None:
         return Observation({}, result.answer)

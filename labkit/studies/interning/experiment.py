@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from labkit.files import folder_sha256
-from labkit.measure.experiment import Bench, Benchmark, Observation, Variant
+from labkit.measure.experiment import Benchmark, Harness, Observation, Variant
 from labkit.measure.plans import Experiment
 from labkit.studies.interning import trials
 from labkit.studies.interning.facts import InterningFacts
@@ -163,9 +163,9 @@ def _premise(program: Program, settings: InterningSettings) -> Benchmark:
     low, high = RUNTIME_RANGE
     stock, plain = Sharing(STOCK, low, high), settings.model_copy(update={"low": low, "high": high})
 
-    def measure(type_name: str, share: float, bench: Bench) -> Observation:
+    def measure(type_name: str, share: float, harness: Harness) -> Observation:
         workload = values_workload(program, type_name, plain, share)
-        return replace(trials.timings(workload, "serial", stock, bench), answer=None)
+        return replace(trials.timings(workload, "serial", stock, harness), answer=None)
 
     variants = [Variant(name, partial(measure, name, 1)) for name in (*CONTROL_TYPES, *NAMED_TYPES)]
     variants += [Variant(large_values(name), partial(measure, name, 0)) for name in CONTROL_TYPES]

@@ -13,7 +13,7 @@ from filelock import FileLock
 from labkit.errors import InputError, MeasurementError
 from labkit.files import folder_sha256, programs_folder
 from labkit.haskell.build import run_ghc
-from labkit.measure.experiment import Bench
+from labkit.measure.experiment import Harness
 from labkit.measure.process import Launcher, TrialError
 from labkit.project.programs import OneProgram
 from labkit.project.project import Project
@@ -68,11 +68,11 @@ def link_own_program(project: Project, builds: Sequence[Build]) -> Program:
     scratch = Scratch()
     program = Program(project.ghc, scratch.path, project.digest, scratch)
     with Launcher() as launcher:
-        bench = Bench(launcher, scratch.path, 0, None)
+        harness = Harness(launcher, scratch.path, 0, None)
         for build in builds:
             link_flags = _link_flags(project.ghc, build, project.flags)
             try:
-                made = project.build(OneProgram(), scratch.path, bench, link_flags=link_flags)
+                made = project.build(OneProgram(), scratch.path, harness, link_flags=link_flags)
             except TrialError as error:
                 raise MeasurementError(
                     f"{project.ghc.label} could not compile {project.path.name}:\n{error.stderr}"

@@ -13,10 +13,11 @@ from labkit.files import file_sha256, folder_sha256
 from labkit.formats.heap_profile import read_heap_profile
 from labkit.formats.rts_summary import read_summary
 from labkit.haskell.rts import RTS_METRICS, heap_series, rts_values
-from labkit.measure.experiment import Bench, Observation, trial_folder
+from labkit.measure.experiment import Harness, Observation
 from labkit.measure.machine import this_machine
 from labkit.measure.metrics import PROCESS_METRICS, Metric, process_values
 from labkit.measure.process import Launcher, TrialError, Usage
+from labkit.scratch import Scratch
 from labkit.studies.interning.points import (
     Point,
     census_frame,
@@ -69,8 +70,10 @@ def capabilities() -> int:
     return min(2, this_machine().usable_cores)
 
 
-def timings(workload: Workload, runtime: Runtime, sharing: Sharing, bench: Bench) -> Observation:
-    outcome = _execute(workload, runtime, sharing, bench)
+def timings(
+    workload: Workload, runtime: Runtime, sharing: Sharing, harness: Harness
+) -> Observation:
+    outcome = _execute(workload, runtime, sharing, harness)
     counted = rts_values(read_summary(outcome.statistics))
     values = process_values(outcome.usage) | {name: counted[name] for name in _FROM_RTS}
     if workload.kind != "own":  # which has fixed points only when they are forced on it
@@ -78,17 +81,19 @@ def timings(workload: Workload, runtime: Runtime, sharing: Sharing, bench: Bench
     return Observation(values, outcome.answer)
 
 
-def memory(workload: Workload, sharing: Sharing, keeps_bands: bool, bench: Bench) -> Observation:
-    outcome = _at_fixed_points(workload, sharing, bench, {})
+def memory(
+    workload: Workload, sharing: Sharing, keeps_bands: bool, harness: Harness
+) -> Observation:
+    outcome = _at_fixed_points(workload, sharing, harness, {})
     point = fullest(read_points(outcome.points))
     series = {"bands": _bands(outcome.profile, point)} if keeps_bands else {}
     values = {"live bytes": point.live_bytes, "table bytes": point.table_bytes}
     return Observation(values, outcome.answer, series)
 
 
-def profile_by_type(workload: Workload, sharing: Sharing, bench: Bench) -> Observation:
+def profile_by_type(workload: Workload, sharing: Sharing, harness: Harness) -> Observation:
     """For a list of one type in a profiling build: the bytes that `-hy` gives to that type."""
-    outcome = _at_fixed_points(workload, sharing, bench, {}, "-hy")
+    outcome = _at_fixed_points(workload, sharing, harness, {}, "-hy")
     point = fullest(read_points(outcome.points))
     sizes = _band_sizes(outcome.profile, point)
     if sizes.empty:
@@ -98,10 +103,10 @@ def profile_by_type(workload: Workload, sharing: Sharing, bench: Bench) -> Obser
 
 
 def census(
-    workload: Workload, edges: Sequence[int], predicted: Sequence[Sharing], bench: Bench
+    workload: Workload, edges: Sequence[int], predicted: Sequence[Sharing], harness: Harness
 ) -> Observation:
     environment = {"LABKIT_CENSUS_EDGES": " ".join(map(str, edges))}
-    outcome = _at_fixed_points(workload, Sharing(CENSUS, *RUNTIME_RANGE), bench, environment)
+    outcome = _at_fixed_points(workload, Sharing(CENSUS, *RUNTIME_RANGE), harness, environment)
     points = read_points(outcome.points, edges)
     rows = [(each.variant, each.high, predicted_saving_bytes(points, each)) for each in predicted]
     series = {
@@ -112,17 +117,17 @@ def census(
     return Observation(values, outcome.answer, series)
 
 
-def heap_log(workload: Workload, sharing: Sharing, bench: Bench) -> Observation:
-    outcome = _execute(workload, "serial", sharing, bench, statistics_flag="-S")
+def heap_log(workload: Workload, sharing: Sharing, harness: Harness) -> Observation:
+    outcome = _execute(workload, "serial", sharing, harness, statistics_flag="-S")
     heap = heap_series(outcome.statistics, _HEAP_ROWS_KEPT)
     return Observation({}, outcome.answer, {"heap": heap})
 
 
 def probe(
-    workload: Workload, sharing: Sharing, flags: Sequence[str], columns: list[str], bench: Bench
+    workload: Workload, sharing: Sharing, flags: Sequence[str], columns: list[str], harness: Harness
 ) -> Observation:
     """For a workload that prints a table of what it saw, which is meant to differ by variant."""
-    outcome = _execute(workload, "serial", sharing, bench, flags)
+    outcome = _execute(workload, "serial", sharing, harness, flags)
     table = pd.read_csv(io.StringIO(outcome.output), sep="\t", names=columns)
     return Observation({}, series={workload.name.replace(" ", "_"): table})
 
@@ -130,10 +135,10 @@ def probe(
 def require_sharing(words: Workload) -> None:
     """Refuse a compiler whose collector never reaches the wrapper: that is not "no effect"."""
     with Launcher() as launcher, tempfile.TemporaryDirectory() as raw:
-        bench = Bench(launcher, Path(raw), round=0, time_limit_s=None)
+        harness = Harness(launcher, Path(raw), round=0, time_limit_s=None)
         for runtime in words.runtimes:
             stock, shared = (
-                timings(words, runtime, Sharing(name, *RUNTIME_RANGE), bench).values["live bytes"]
+                timings(words, runtime, Sharing(name, *RUNTIME_RANGE), harness).values["live bytes"]
                 for name in (STOCK, INT_TABLE)
             )
             if shared > 0.9 * stock:  # two fifths of this heap can be shared
@@ -159,13 +164,13 @@ def _bands(profile: str, point: Point) -> pd.DataFrame:
 def _at_fixed_points(
     workload: Workload,
     sharing: Sharing,
-    bench: Bench,
+    harness: Harness,
     environment: Mapping[str, str],
     breakdown: str = "-hT",
 ) -> _Outcome:
     forcing = {"LABKIT_FORCE_POINTS": "1"} if workload.kind == "own" else {}
     flags = [breakdown, *_SAMPLING_FLAGS]
-    outcome = _execute(workload, "serial", sharing, bench, flags, {**environment, **forcing})
+    outcome = _execute(workload, "serial", sharing, harness, flags, {**environment, **forcing})
     if not outcome.points:
         raise TrialError("it ended without a major collection, so its live heap is unknown")
     return outcome
@@ -175,14 +180,14 @@ def _execute(
     workload: Workload,
     runtime: Runtime,
     sharing: Sharing,
-    bench: Bench,
+    harness: Harness,
     flags: Sequence[str] = (),
     environment: Mapping[str, str] | None = None,
     *,
     statistics_flag: str = "-s",
 ) -> _Outcome:
     executable = workload.program.executable(Build(runtime, sharing.wrapper))
-    with trial_folder() as scratch:
+    with Scratch() as scratch:
         stdout, statistics, points = (scratch / name for name in ("stdout", "rts", "points"))
         if workload.project:
             workload.project.write(scratch)
@@ -190,7 +195,7 @@ def _execute(
             workload.folder.reset()
         rts = [*flags, f"{statistics_flag}{statistics}"]
         rts += [f"-N{capabilities()}"] if runtime == "threaded" else []
-        usage = bench.run(
+        usage = harness.run(
             [executable, "+RTS", *rts, "-RTS", *workload.arguments],
             stdout=stdout,
             env=ghc_environment()
@@ -216,5 +221,5 @@ def _execute(
     kept = {"rts.txt": outcome.statistics, "points.tsv": outcome.points, "heap.hp": outcome.profile}
     for file, text in kept.items():
         if text:
-            (bench.raw / file).write_text(text, "utf-8")
+            (harness.raw / file).write_text(text, "utf-8")
     return outcome

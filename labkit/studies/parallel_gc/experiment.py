@@ -9,7 +9,7 @@ from labkit.files import folder_sha256
 from labkit.formats.rts_summary import read_summary
 from labkit.haskell.build import build_program
 from labkit.haskell.rts import RTS_METRICS, heap_series, miscounted, rts_values
-from labkit.measure.experiment import Bench, Benchmark, Observation, Variant
+from labkit.measure.experiment import Benchmark, Harness, Observation, Variant
 from labkit.measure.machine import this_machine
 from labkit.measure.metrics import EVERY_METRIC, PROCESS_METRICS, process_values
 from labkit.measure.parameters import option
@@ -150,24 +150,26 @@ def _caveats(ghc: Ghc, flags: str, cores: int) -> dict[str, str]:
     return caveats
 
 
-def _time(job: Job, flags: str, bench: Bench) -> Observation:
-    usage, checksum, statistics = _execute(job, flags, "-s", bench)
+def _time(job: Job, flags: str, harness: Harness) -> Observation:
+    usage, checksum, statistics = _execute(job, flags, "-s", harness)
     return Observation(process_values(usage) | rts_values(read_summary(statistics)), checksum)
 
 
-def _log_heap(job: Job, flags: str, bench: Bench) -> Observation:
-    _, checksum, statistics = _execute(job, flags, "-S", bench)
+def _log_heap(job: Job, flags: str, harness: Harness) -> Observation:
+    _, checksum, statistics = _execute(job, flags, "-S", harness)
     return Observation({}, checksum, {"heap": heap_series(statistics, _HEAP_ROWS_KEPT)})
 
 
-def _execute(job: Job, flags: str, statistics_flag: str, bench: Bench) -> tuple[Usage, str, str]:
-    checksum, statistics = bench.raw / "checksum.txt", bench.raw / "rts.txt"
+def _execute(
+    job: Job, flags: str, statistics_flag: str, harness: Harness
+) -> tuple[Usage, str, str]:
+    checksum, statistics = harness.raw / "checksum.txt", harness.raw / "rts.txt"
     rts = ["+RTS", *flags.split(), f"{statistics_flag}{statistics.name}"]
-    usage = bench.run(
+    usage = harness.run(
         [job.program, job.workload, str(job.size), str(job.seed), *rts],
         stdout=checksum,
         env=ghc_environment(),
-        cwd=bench.raw,
+        cwd=harness.raw,
     )
     # The runtime starts the file with the program's path, which names the user.
     text = statistics.read_text("utf-8").replace(str(job.program), "workloads")

@@ -1,47 +1,11 @@
-"""How much recompilation can an IDE avoid in a project with Template Haskell?"""
+"""The HLS study: `avoidance`, `serialized_core` and `stock_ghc`, on our `engine` and `sets`."""
 
-from labkit.editors.engine.worker_build import GHC_VERSION
-from labkit.editors.sets.exhibits import (
-    disagreements,
-    files_table,
-    heap_graphs,
-    project_table,
-    published_tables,
-)
-from labkit.editors.sets.settings import RecompilationSettings
-from labkit.measure.study import Study
-from labkit.studies.recompilation.exhibits import (
-    differences_table,
-    edits_chart,
-    edits_table,
-    rebuilds_chart,
-    sweep_chart,
-)
-from labkit.studies.recompilation.experiment import experiment
-from labkit.studies.recompilation.explorer import RebuildExplorer, explain_edit
-from labkit.studies.recompilation.result import conclude
-from labkit.toolchains.ghc import ghc_pins
+from importlib import import_module
+from typing import Any
 
-STUDY = Study(
-    "recompilation",
-    RecompilationSettings,
-    experiment,
-    conclude,
-    pins=lambda _: ghc_pins([GHC_VERSION]),
-)
 
-__all__ = [
-    "STUDY",
-    "RebuildExplorer",
-    "differences_table",
-    "disagreements",
-    "edits_chart",
-    "edits_table",
-    "explain_edit",
-    "files_table",
-    "heap_graphs",
-    "project_table",
-    "published_tables",
-    "rebuilds_chart",
-    "sweep_chart",
-]
+def __getattr__(name: str) -> Any:
+    # Loaded on first use, since each trial of the engine starts a Python that imports this package.
+    if name == "explain_edit":
+        return import_module(f"{__name__}.avoidance.explorer").explain_edit
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,7 +1,7 @@
 """Do rustc's speed-ups of late 2019 show between the releases around them, and did they last?"""
 
 from labkit.measure.study import Study
-from labkit.studies.rustc.exhibits import (
+from labkit.studies.rustc.charts import (
     costs_table,
     function_differences,
     growth_chart,

@@ -14,9 +14,10 @@ from labkit.errors import InputError, MeasurementError
 from labkit.files import file_sha256, programs_folder
 from labkit.formats.cachegrind import read_cachegrind
 from labkit.formats.dhat import read_dhat
-from labkit.measure.experiment import Bench, Observation, trial_folder
+from labkit.measure.experiment import Harness, Observation
 from labkit.measure.metrics import PROCESS_METRICS, Metric, process_values
 from labkit.measure.process import Usage
+from labkit.scratch import Scratch
 from labkit.studies.rustc import real_crate
 from labkit.studies.rustc.crates import OWN, REAL, TOPICS, Crate
 from labkit.studies.rustc.traces import plain_name, traced
@@ -102,19 +103,19 @@ def _errors(rustc: Rustc, arguments: Sequence[str], out: str) -> str:
     return ("\n".join(lines) or "It gave no reason.") if result.returncode else ""
 
 
-def time_it(job: Job, bench: Bench) -> Observation:
-    with _compiled(job, bench) as (usage, _):
+def time_it(job: Job, harness: Harness) -> Observation:
+    with _compiled(job, harness) as (usage, _):
         return Observation(process_values(usage))
 
 
-def count_instructions(job: Job, bench: Bench) -> Observation:
-    with _compiled(job, bench, "cachegrind", "--cache-sim=no") as (_, output):
+def count_instructions(job: Job, harness: Harness) -> Observation:
+    with _compiled(job, harness, "cachegrind", "--cache-sim=no") as (_, output):
         profile = read_cachegrind(output.read_text("utf-8", "replace"))
     names = profile["function"].map(plain_name)
     profile = (
         profile.groupby(names)["instructions"].sum().sort_values(ascending=False).reset_index()
     )
-    profile.to_csv(bench.raw / "functions.csv", index=False)
+    profile.to_csv(harness.raw / "functions.csv", index=False)
     series = {"traces": traced(job.crate.name, profile)}
     if job.crate.name in (*TOPICS, REAL, OWN):
         series["functions"] = profile.head(FUNCTIONS_KEPT)
@@ -122,8 +123,8 @@ def count_instructions(job: Job, bench: Bench) -> Observation:
     return Observation(values, series={kind: rows for kind, rows in series.items() if len(rows)})
 
 
-def count_allocations(job: Job, bench: Bench) -> Observation:
-    with _compiled(job, bench, "dhat") as (_, output):
+def count_allocations(job: Job, harness: Harness) -> Observation:
+    with _compiled(job, harness, "dhat") as (_, output):
         sites = read_dhat(output.read_text("utf-8", "replace"))
     columns = {
         "blocks allocated": "blocks",
@@ -137,9 +138,9 @@ def count_allocations(job: Job, bench: Bench) -> Observation:
 
 @contextmanager
 def _compiled(
-    job: Job, bench: Bench, tool: str = "", *options: str
+    job: Job, harness: Harness, tool: str = "", *options: str
 ) -> Iterator[tuple[Usage, Path]]:
-    with trial_folder() as scratch:
+    with Scratch() as scratch:
         profiler = []
         if job.path is None:
             (scratch / "subject.rs").write_text(job.crate.source, "utf-8")
@@ -147,7 +148,7 @@ def _compiled(
             profiler = valgrind_call(tool, scratch / "profile", *options)
         argv = [*profiler, str(job.rustc.executable), str(job.path or "subject.rs"), *_CHECK]
         # The user's flags may name files relative to where they are.
-        usage = bench.run(
+        usage = harness.run(
             [*argv, *job.flags, "--out-dir", str(scratch)],
             env={key: value for key, value in os.environ.items() if key != "RUSTC_LOG"},
             cwd=None if job.path else scratch,

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from labkit.errors import InputError
 from labkit.files import file_sha256
-from labkit.measure.experiment import Bench, Benchmark, Observation, Variant
+from labkit.measure.experiment import Benchmark, Harness, Observation, Variant
 from labkit.measure.parameters import option
 from labkit.measure.plans import Experiment
 from labkit.measure.records import Facts
@@ -168,7 +168,7 @@ def _own_crate(settings: RustcSettings) -> Path | None:
 def _benchmarks(jobs: Sequence[Job], sizes: Sizes, is_own: bool) -> Iterator[Benchmark]:
     crate = jobs[0].crate.name
 
-    def benchmark(part: str, measure: Callable[[Job, Bench], Observation]) -> Benchmark:
+    def benchmark(part: str, measure: Callable[[Job, Harness], Observation]) -> Benchmark:
         variants = [Variant(job.rustc.label, partial(measure, job)) for job in jobs]
         factors, is_timed = {"part": part, "crate": crate}, part == TIME
         rounds = None if is_timed else 1

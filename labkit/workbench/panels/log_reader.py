@@ -4,11 +4,11 @@ from os.path import isfile
 
 import ipywidgets as widgets
 
-from labkit.analysis.read import exhibits
-from labkit.analysis.read.digest import digests
-from labkit.analysis.read.sources import read_contents, read_files
 from labkit.charts.outputs import fill
 from labkit.charts.text import Prose
+from labkit.commands.read import charts
+from labkit.commands.read.digest import digests
+from labkit.commands.read.sources import read_contents, read_files
 from labkit.errors import LabkitError, explained_os_errors
 
 
@@ -42,7 +42,7 @@ class LogReader:
             return
         if logs:
             logs = list(digests(logs))
-            parts = [exhibits.verdict, exhibits.figures, exhibits.details]
+            parts = [charts.verdict, charts.figures, charts.details]
             if len(logs) > 1:
-                parts.append(exhibits.differences)
+                parts.append(charts.differences)
             fill(self.output, [exhibit for part in parts for exhibit in part(logs)])

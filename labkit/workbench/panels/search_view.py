@@ -4,9 +4,9 @@ from pathlib import Path
 
 import ipywidgets as widgets
 
-from labkit.analysis.tune import exhibits, outcome
 from labkit.charts.outputs import fill
 from labkit.charts.text import Prose
+from labkit.commands.tune import charts, outcome
 from labkit.measure.records import MANIFEST
 from labkit.measure.run import Run
 from labkit.workbench.panels.cautions import cautions
@@ -25,6 +25,6 @@ class SearchView:
         run = Run(folder, just_measured=True)
         if run.manifest.notebook != "tune":
             return
-        ending = [Prose(outcome.answer(run)), exhibits.paste_table(run)]
-        so_far = [cautions(run), exhibits.trade_off_chart(run), exhibits.steps_table(run)]
+        ending = [Prose(outcome.answer(run)), charts.paste_table(run)]
+        so_far = [cautions(run), charts.trade_off_chart(run), charts.steps_table(run)]
         fill(self.widget, so_far if run.manifest.searching else [*ending, *so_far])

@@ -10,8 +10,8 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
-from labkit.analysis.compare.exhibits import true_comparisons
 from labkit.charts.text import Group, Table
+from labkit.commands.compare.charts import true_comparisons
 from labkit.errors import InputError
 from labkit.measure.claims import claims_table, count_verdicts
 from labkit.measure.records import MANIFEST, TRIALS, clear_secrets

@@ -25,8 +25,8 @@ from labkit.measure.run_folder import (
 from labkit.workbench.all_runs import recorded_folders
 from labkit.workbench.authorship import is_labkits, mark
 from labkit.workbench.catalog import Notebook
-from labkit.workbench.commands import redrawn
 from labkit.workbench.kernel_process import OwnKernel
+from labkit.workbench.notebook_runs import redrawn
 from labkit.workbench.notebook_secrets import mask_notebook
 from labkit.workbench.report import without_transients
 from labkit.workbench.site.ledger import is_plain_file, series_named

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from labkit import InputError
-from labkit.measure.experiment import Bench
+from labkit.measure.experiment import Harness
 from labkit.measure.process import Launcher, TrialError
 from labkit.studies import elm
 from labkit.studies.elm import bundles
@@ -44,11 +44,11 @@ def answer_of(tmp_path_factory):
     engine = ENGINES["node-24"]
     install(engine.pin)
     with Launcher() as launcher:
-        bench = Bench(launcher, tmp_path_factory.mktemp("raw"), 1, 60)
+        harness = Harness(launcher, tmp_path_factory.mktemp("raw"), 1, 60)
         job = Job(b"", b"function run(Elm) { return Elm; }")
         yield (
             lambda program, **more: (
-                run_job(engine, replace(job, program=program, **more), bench).answer
+                run_job(engine, replace(job, program=program, **more), harness).answer
             )
         )
 

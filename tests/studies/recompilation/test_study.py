@@ -5,13 +5,13 @@ import sys
 
 import pytest
 
-from labkit.editors.engine.strategies import STRATEGIES
-from labkit.editors.metrics import PUBLISHED_METRICS
-from labkit.editors.sets.claims import PUBLISHED_SET_1, published_figure
-from labkit.editors.sets.settings import RecompilationSettings
 from labkit.errors import InputError
 from labkit.haskell.generator import ProjectShape
-from labkit.studies import recompilation as study
+from labkit.lsp.metrics import PUBLISHED_METRICS
+from labkit.studies.recompilation import avoidance as study
+from labkit.studies.recompilation.engine.strategies import STRATEGIES
+from labkit.studies.recompilation.sets.claims import PUBLISHED_SET_1, published_figure
+from labkit.studies.recompilation.sets.settings import RecompilationSettings
 
 TH = "{-# LANGUAGE TemplateHaskell #-}\n"
 OWN = {
@@ -104,5 +104,5 @@ def test_an_edit_that_a_module_cannot_have_is_refused():
 
 
 def test_a_trial_imports_nothing_that_would_swell_its_rss():
-    code = "import sys, labkit.editors.engine.trial; print('pandas' in sys.modules)"
+    code = "import sys, labkit.studies.recompilation.engine.trial; print('pandas' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

@@ -1,0 +1,174 @@
+"""From the bands of a heap profile to the places that a user can act on."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from labkit.commands.profile.growth import FEWEST_CENSUSES, grows
+from labkit.commands.profile.symbols import haskell_name
+from labkit.formats.columns import Array
+from labkit.formats.eventlog_bands import InfoTable
+
+THUNKS, CONSTRUCTORS, FUNCTIONS, STACK = "thunks", "constructors", "functions", "stack"
+
+COMPILED_INTO = "code compiled into"
+_RUNTIME, _FORCED = "the runtime", "thunks under evaluation"
+# The runtime's numbers for the kinds of closure.
+_KINDS = {CONSTRUCTORS: range(1, 8), FUNCTIONS: range(8, 15), THUNKS: range(15, 23)}
+# By a part of the runtime's symbol, or of a band of -hT.
+_RUNTIME_KINDS = {
+    "AP_STACK": _FORCED,
+    "BLACKHOLE": _FORCED,
+    "STACK": STACK,
+    "ARR_WORDS": "byte arrays",
+    "ARR_PTRS": "arrays",
+    "MUT_VAR": "mutable variables",
+    "PAP": FUNCTIONS,
+    "FUN": FUNCTIONS,
+    "THUNK": THUNKS,
+    "stg_ap_": THUNKS,
+    "stg_sel_": THUNKS,
+    "stg_AP": THUNKS,
+}
+# A library's band is in step with a line if they correlate this well, and the line is no speck.
+_IN_STEP, _SMALLEST_SHARE = 0.97, 0.02
+_SMALLEST_HELD = 0.1
+
+
+class Origin(NamedTuple):
+    """`source` is empty for what the profile cannot place in the user's code."""
+
+    source: str
+    name: str
+    holds: str
+
+
+@dataclass
+class Site:
+    source: str
+    name: str
+    sizes: Array
+    growing: bool = False
+    held: Counter[str] = field(default_factory=Counter)
+    beside: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def peak_bytes(self) -> int:
+        return int(self.sizes.max())
+
+    @property
+    def description(self) -> str:
+        """Of one that has no source."""
+        holds = next(iter(self.held))
+        return holds if self.name == _RUNTIME else f"{holds} from {self.name}"
+
+    def row(self) -> dict[str, object]:
+        return {
+            "source": self.source,
+            "name": self.name,
+            "holds": self._larger(self.held) or next(iter(self.held)),
+            "beside": self._larger(self.beside),
+            "peak_bytes": self.peak_bytes,
+            "growing": self.growing,
+        }
+
+    def _larger(self, parts: Counter[str]) -> str:
+        least = _SMALLEST_HELD * self.peak_bytes
+        return ", ".join(name for name, size in parts.most_common() if size >= least)
+
+
+def described_origin(table: InfoTable, *, is_own: bool) -> Origin:
+    number = int(table.closure) if table.closure.isdecimal() else 0
+    kind = next((kind for kind, numbers in _KINDS.items() if number in numbers), "closures")
+    is_telling = table.type[:1].isupper() or table.type.startswith(("[", "("))
+    holds = f"{kind} of {' '.join(table.type.split())}" if is_telling else kind
+    if is_own:
+        return Origin(table.source.removeprefix("./"), table.label or table.module, holds)
+    return Origin("", f"{COMPILED_INTO} {table.module}", holds)
+
+
+def symbol_origin(symbol: str) -> Origin:
+    if named := haskell_name(symbol):
+        module, name = named
+        return Origin("", module, f"{name} constructors" if "_con_" in symbol else "closures")
+    return Origin("", _RUNTIME if symbol else "a library", _runtime_kind(symbol) or "closures")
+
+
+def closure_origin(band: str) -> Origin:
+    """A band of -hT is a constructor, after its package, or a kind of closure."""
+    if "." in band:
+        return Origin("", band.rpartition(":")[2] or band, CONSTRUCTORS)
+    return Origin("", band, _runtime_kind(band) or "closures")
+
+
+def _runtime_kind(name: str) -> str:
+    return next((kind for part, kind in _RUNTIME_KINDS.items() if part in name), "")
+
+
+def sites_of(
+    bands: pd.DataFrame, progress: Array, origin_of: Callable[[str], Origin]
+) -> list[Site]:
+    """Largest first. `bands` has a `sample`, a `band` and its `live_bytes`."""
+    sizes = bands.pivot_table("live_bytes", "sample", "band", aggfunc="sum", fill_value=0)
+    sites: dict[tuple[str, ...], Site] = {}
+    for band, column in sizes.items():
+        origin = origin_of(str(band))
+        key = (origin.source,) if origin.source else origin
+        site = sites.setdefault(key, Site(origin.source, origin.name, np.zeros(len(sizes))))
+        site.sizes = site.sizes + column.to_numpy()
+        site.held[origin.holds] += int(column.max())
+    for site in sites.values():
+        site.growing = grows(site.sizes, progress)
+    folded = _folded(list(sites.values()))
+    for site in folded:
+        site.growing |= grows(site.sizes, progress)
+    return sorted(folded, key=lambda site: -site.peak_bytes)
+
+
+def _folded(sites: list[Site]) -> list[Site]:
+    """What a library allocates has no line. If it rises and falls with one, it is counted there."""
+    own = [site for site in sites if site.source]
+    pairs = [
+        (site, _evaluated(site, own) or _leader(site, own)) for site in sites if not site.source
+    ]
+    for site, leader in pairs:
+        if leader:
+            leader.sizes = leader.sizes + site.sizes
+            leader.growing |= site.growing
+            leader.beside[site.description] += site.peak_bytes
+    return own + [site for site, leader in pairs if not leader]
+
+
+def _evaluated(site: Site, own: list[Site]) -> Site | None:
+    """The line whose thunks turn into this stack, or into these thunks under evaluation."""
+    if site.name != _RUNTIME or not {STACK, _FORCED} & site.held.keys():
+        return None
+    earlier = [
+        each
+        for each in own
+        if each.held.most_common(1)[0][0].startswith(THUNKS)
+        and each.sizes.argmax() <= site.sizes.argmax()
+        and each.peak_bytes >= _SMALLEST_HELD * site.peak_bytes
+    ]
+    return max(earlier, key=lambda each: each.peak_bytes, default=None) if _varies(site) else None
+
+
+def _leader(site: Site, own: list[Site]) -> Site | None:
+    if len(site.sizes) < FEWEST_CENSUSES or not _varies(site):
+        return None
+    in_step = [
+        each
+        for each in own
+        if each.peak_bytes >= _SMALLEST_SHARE * site.peak_bytes
+        and _varies(each)
+        and np.corrcoef(each.sizes, site.sizes)[0, 1] >= _IN_STEP
+    ]
+    return max(in_step, key=lambda each: each.peak_bytes, default=None)
+
+
+def _varies(site: Site) -> bool:
+    return bool(site.sizes.min() < site.sizes.max() / 2)

@@ -1,1 +1,0 @@
-"""Any language server as an `Editor`, and trials of one on a copy of a project."""

@@ -1,0 +1,1 @@
+"""What commands share about a program: its command line, its runtime, servers, pauses, gates."""

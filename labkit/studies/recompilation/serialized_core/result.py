@@ -1,0 +1,151 @@
+"""The verdicts on the second set, and the answer in a few sentences."""
+
+import math
+
+from labkit.lsp.metrics import LOAD
+from labkit.lsp.sets import SET_2
+from labkit.measure.claims import (
+    Claim,
+    as_check,
+    direction_claim,
+    range_claim,
+)
+from labkit.measure.results import Result, Summary
+from labkit.measure.run import Run
+from labkit.measure.stats import Comparison, quotients, ratio_by_round
+from labkit.measure.wording import listed, opening, speed
+from labkit.studies.recompilation.serialized_core.experiment import (
+    COLD_START,
+    DEEP_EXPORT_FIRST,
+    DEEP_FIRST,
+    TOP_FIRST,
+)
+from labkit.studies.recompilation.sets.claims import (
+    PUBLISHED_SET_1,
+    PUBLISHED_STRATEGIES,
+    both_ratios,
+    conditions,
+    figure_claim,
+    published_ratio,
+    server_ratio,
+    sets_of,
+    with_engine,
+    with_table_claims,
+)
+from labkit.studies.recompilation.sets.facts import SetFacts
+from labkit.studies.recompilation.sets.real_server import (
+    server_benchmark,
+    server_conditions,
+    server_run,
+)
+from labkit.units import counted, format_number
+
+_, _AVOID, _SERIALIZE, _ON_DEMAND = PUBLISHED_STRATEGIES
+# Our reading of a gain that is called minimal: at most this share of the time is saved.
+_MINIMAL_GAIN = 0.2
+
+
+def conclude(run: Run) -> Result:
+    hover = sets_of(run)[0]
+    engine = run.compare(hover, _SERIALIZE, LOAD)
+    server = server_ratio(hover, LOAD, _SERIALIZE, _AVOID)
+    published = published_ratio(hover, LOAD, _SERIALIZE, _AVOID)
+    cold = server_ratio(COLD_START, LOAD, _SERIALIZE, _AVOID)
+    on_cold = cold.in_words("gains", "shows no gain", "is slower")
+    main = _main_claims(run)
+    return Result(
+        answer=[
+            f"{opening(main[0])}: with Core on disk, the real HLS's start on a project that was "
+            f"built before is {speed(server)}, where the study found "
+            f"{format_number(1 / published)}. That is recorded, on {server_conditions()}.",
+            f"A cold start, with no Core yet, is {speed(cold)}.",
+            f"In labkit's own engine, on {conditions(run)}, the warm start is {speed(engine)}. A "
+            f"cold one is {speed(run.compare(COLD_START, _SERIALIZE, LOAD))}.",
+        ],
+        details=[_on_demand(run, hover), _price(run, hover), _on_first_edits(run)],
+        summary=Summary(
+            published=f"{format_number(published)} of the load time",
+            measured=f"for a warm start, {both_ratios(run, server, engine)}",
+            unfavourable=f"in the recorded HLS, a cold start {on_cold}: {cold}",
+        ),
+        claims=[*with_table_claims(run, main), *_checks(run)],
+        headlines=main,
+    )
+
+
+def _main_claims(run: Run) -> list[Claim]:
+    found = [
+        figure_claim(run, benchmark, LOAD, *pair)
+        for pair in ((_SERIALIZE, _AVOID), (_ON_DEMAND, _SERIALIZE))
+        for benchmark in sets_of(run)
+    ]
+    # Set 1 begins with white space in a deep file, and Set 2 with it near the top.
+    server = _loss_of_gain(server_run(), server_benchmark(PUBLISHED_SET_1), SET_2[1])
+    engine = _on_loss_of_gain(run, DEEP_FIRST)
+    return [*found, with_engine(direction_claim(engine.statement, "higher", server), engine)]
+
+
+def _on_loss_of_gain(run: Run, benchmark: str) -> Claim:
+    statement = f"{_deep_first_edits(run)[benchmark]} gains less than after one near the top"
+    return direction_claim(statement, "higher", _loss_of_gain(run, benchmark, TOP_FIRST))
+
+
+def _checks(run: Run) -> list[Claim]:
+    """The study says that the gain can be minimal, not that it must be, and gives no figure."""
+    found = [
+        range_claim(
+            f"{subject} saves at most {_MINIMAL_GAIN:.0%} of load time",
+            math.nan,
+            run.compare(benchmark, _SERIALIZE, LOAD),
+            low=1 - _MINIMAL_GAIN,
+        )
+        for benchmark, subject in _deep_first_edits(run).items()
+    ]
+    if DEEP_EXPORT_FIRST in run.plans:
+        found.append(_on_loss_of_gain(run, DEEP_EXPORT_FIRST))
+    return [as_check(claim) for claim in found]
+
+
+def _deep_first_edits(run: Run) -> dict[str, str]:
+    return {
+        name: f"after a deep first edit ({name.rpartition(': ')[2]}), {_SERIALIZE}"
+        for name in (DEEP_FIRST, DEEP_EXPORT_FIRST)
+        if name in run.plans
+    }
+
+
+def _loss_of_gain(run: Run, deep_first: str, top_first: str) -> Comparison:
+    """The ratio of load times after a deep first edit, over that ratio after one near the top."""
+    deep, top = (
+        quotients(run.values(name, _SERIALIZE, LOAD), run.values(name, _AVOID, LOAD))
+        for name in (deep_first, top_first)
+    )
+    return ratio_by_round(deep, top)
+
+
+def _on_demand(run: Run, benchmark: str) -> str:
+    published = published_ratio(benchmark, LOAD, _ON_DEMAND, _AVOID)
+    measured = run.compare(benchmark, _ON_DEMAND, LOAD)
+    return (
+        "Without Core, our engine loads the hover benchmark in "
+        f"{run.median_text(benchmark, _AVOID, LOAD)}. With Core and bytecode on demand it is "
+        f"{speed(measured)}, where the study found {format_number(1 / published)}."
+    )
+
+
+def _price(run: Run, benchmark: str) -> str:
+    core, interfaces = (
+        run.median_text(benchmark, _SERIALIZE, metric)
+        for metric in ("Core files", "interface files")
+    )
+    return f"The price is {core} of Core files, beside {interfaces} of interfaces."
+
+
+def _on_first_edits(run: Run) -> str:
+    ratios = [f"{run.compare(TOP_FIRST, _SERIALIZE, LOAD)} after a first edit near the top"]
+    ratios += [
+        f"{run.compare(name, _SERIALIZE, LOAD)} after a deep one ({name.rpartition(': ')[2]})"
+        for name in _deep_first_edits(run)
+    ]
+    modules = counted(run.facts(SetFacts).small_project.modules, "module")
+    return f"In our engine, with {modules}, the ratio of load times is {listed(ratios)}."
