@@ -21,19 +21,14 @@ LEFT_BY_TOOLS = (
     *("node_modules", ".venv", ".direnv", "__pycache__", ".ipynb_checkpoints", ".#*"),
     *(".git", ".hg", ".svn", ".jj", "_darcs"),
 )
-_SYSTEM = (
-    "/bin",
-    "/dev",
-    "/etc",
-    "/gnu",
-    "/lib",
-    "/lib64",
-    "/nix",
-    "/proc",
-    "/sbin",
-    "/sys",
-    "/usr",
-)
+_SYSTEM = [
+    *("/dev", "/etc", "/gnu", "/nix", "/proc", "/sys"),
+    *(
+        f"{prefix}/{name}"
+        for prefix in ("", "/usr", "/usr/local")
+        for name in ("bin", "sbin", "lib", "lib64", "libexec", "include", "share")
+    ),
+]
 
 
 class TooLargeError(InputError):
@@ -46,9 +41,9 @@ class TooLargeError(InputError):
 
 def is_of_the_system(path: Path) -> bool:
     """Such a file is used where it is, and never copied."""
-    if path.is_relative_to("/usr/src") or path.is_relative_to("/dev/shm"):
+    if path.is_relative_to("/dev/shm"):
         return False
-    return path == Path("/") or any(map(path.is_relative_to, _SYSTEM))
+    return str(path) in ("/", "/usr", "/usr/local") or any(map(path.is_relative_to, _SYSTEM))
 
 
 def files_below(folder: Path) -> list[Path]:

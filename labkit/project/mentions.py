@@ -16,12 +16,14 @@ _DESCRIPTION = re.compile(
     r"cabal\.(project.*|config)|.+\.(cabal|project)|(stack.*|package)\.yaml.*"
 )
 _COMMENT = re.compile(rb"^\s*(--|#).*", re.M)
+_PROSE_FIELD = re.compile(rb"^description:.*\n(?:[ \t].*\n|\r?\n)*", re.M | re.I)
 _WORD = re.compile(rb"""[^\s"',;:=<>|&()\[\]{}]+""")
 _FLAG = re.compile(r"^-(?:opt[A-Za-z]-)?[iIL](?=[./~])")
 _LITERAL = re.compile(rb'"([^"\n]{1,300})"|#\s*include\s*<([^>\n]+)>')
 _IMPORT = re.compile(
     rb'\bimport\s+(?:\{-#\s*SOURCE\s*#-\}\s*)?(?:safe\s+)?(?:qualified\s+)?(?:"[^"]*"\s*)?([\w.\']+)'
 )
+_SPLICE = re.compile(rb"\$\(.*")
 _READS_FILES = re.compile(rb"TemplateHaskell|QuasiQuotes|\$\(|#\s*include")
 _TEMPLATES = re.compile(rb"Language\.Haskell\.TH|TemplateHaskell")
 _DOES_IO = re.compile(rb"\b(q?[rR]unIO|liftIO|unsafe\w*IO\w*|unsafeLocalState)\b")
@@ -38,12 +40,17 @@ def is_haskell(name: str) -> bool:
 
 def words_of(text: bytes) -> set[str]:
     """Of a description, a script or a command. A flag such as -i../src gives its path."""
-    return {_FLAG.sub("", os.fsdecode(word)) for word in _WORD.findall(_COMMENT.sub(b"", text))}
+    words = _WORD.findall(_PROSE_FIELD.sub(b"", _COMMENT.sub(b"", text)))
+    return {_FLAG.sub("", os.fsdecode(word)) for word in words}
 
 
 def literals_of(source: bytes) -> set[str]:
     found = (quoted or included for quoted, included in _LITERAL.findall(source))
     return {os.fsdecode(text) for text in found if b"\0" not in text}
+
+
+def literals_in_splices(source: bytes) -> set[str]:
+    return literals_of(b"\n".join(_SPLICE.findall(source)))
 
 
 def imports_of(source: bytes) -> list[str]:

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import combinations
 from pathlib import Path
 
 from labkit.errors import InputError, explained_os_errors
@@ -53,8 +54,9 @@ class Snapshot:
         self.commit = commit or head_of(folder)
         self.files: dict[str, Original] = {}
         self.lent: dict[str, Original] = {}
-        # What the sources and descriptions may refer to, and any absolute paths among that.
-        self.names: set[str] = set()
+        # The strings in the source, any of which may be a path; and what the descriptions name.
+        self.strings: set[str] = set()
+        self.strings_in_splices: set[str] = set()
         self.absolute_paths: set[Path] = set()
         self.may_read_files = self.may_do_io_in_splices = False
 
@@ -77,6 +79,17 @@ class Snapshot:
     def digest(self) -> str:
         """The same for a clean working tree and its commit."""
         return hashlib.sha256(repr(self.versions).encode()).hexdigest()
+
+    @cached_property
+    def names(self) -> set[str]:
+        """Of the files and folders that the strings may go through."""
+        return mentions.names_in(self.strings)
+
+    def is_named(self, name: str) -> bool:
+        """Whether a string is the path of that file or of a folder above it, from any package."""
+        parts = name.split("/")
+        spans = combinations(range(len(parts) + 1), 2)
+        return any("/".join(parts[start:end]) in self.strings for start, end in spans)
 
     @property
     def originals(self) -> Originals:
@@ -105,7 +118,8 @@ class Snapshot:
     def _gather(self, pending: list[Path]) -> None:
         asked = set()
         while pending:
-            if (path := pending.pop()) in asked or is_of_the_system(path):
+            path = pending.pop()
+            if path in asked or (is_of_the_system(path) and not path.is_relative_to(self.folder)):
                 continue
             asked.add(path)
             for own in self._fetch(path):
@@ -150,7 +164,7 @@ class Snapshot:
             self._copy.write(own, Original(copy.rename(self._scratch.path / "link"), ""))
             target = target_of(own, copy)
             self.files[name] = Original(copy, f"link {os.path.relpath(target, own.parent)}")
-            self.names.add(target.name)
+            self.strings.add(target.name)
             return [] if own.is_relative_to(target) else [target]
         if copy.is_dir():
             return []
@@ -173,7 +187,8 @@ class Snapshot:
 
     def _named_by_source(self, own: Path, source: bytes) -> Iterator[Path]:
         literals = mentions.literals_of(source)
-        self.names |= mentions.names_in(literals)
+        self.strings |= set(map(os.path.normpath, literals))
+        self.strings_in_splices |= mentions.literals_in_splices(source)
         self.may_do_io_in_splices |= mentions.may_do_io_in_splices(source)
         if mentions.may_read_files(source):
             self.may_read_files = True

@@ -65,14 +65,16 @@ def changes_since(
 
     def matters(name: str) -> bool:
         is_prose = Path(name).suffix in _PROSE and Path(name).name not in _CONFIGURE
-        is_named = not snapshot.names.isdisjoint(name.split("/"))
-        return not is_prose or is_named or str(mirror.path(snapshot.own_path(name))) in read
+        is_read = str(mirror.path(snapshot.own_path(name))) in read
+        return not is_prose or is_read or snapshot.is_named(name)
 
     files = list(filter(matters, differences(record.versions, snapshot.versions)))
     now = outside_versions(snapshot, record.interfaces, root, environment)
     outside = differences(record.outside, now)
-    reads_git = any("/.git/" in path for path in read) or bool({"git", ".git"} & snapshot.names)
-    is_stamp_stale = reads_git and (record.commit != snapshot.commit or bool(files))
+    has_moved = record.commit != snapshot.commit or record.versions != snapshot.versions
+    is_stamp_stale = has_moved and any("/.git/" in path for path in read)
+    scripts = (snapshot.read(name) for name in snapshot.sources("Setup.hs", "Setup.lhs"))
+    is_setup_stale = has_moved and any(b'"git"' in script for script in scripts)
     has_splices = any(each.has_splices for each in record.interfaces.values())
 
     def is_only_edited(name: str) -> bool:
@@ -87,7 +89,8 @@ def changes_since(
     return Changes(
         files=[*files, *outside, *([".git"] if is_stamp_stale else [])],
         for_splices=has_splices and (may_be_read or is_stamp_stale or bool(outside)),
-        for_all=any(map(is_unwatched, files))
+        for_all=is_setup_stale
+        or any(map(is_unwatched, files))
         or any(Path(name) in snapshot.absolute_paths for name in outside),
     )
 
@@ -113,7 +116,7 @@ def outside_versions(
     versions |= {str(path): stamp_of(path.resolve()) for path in settings if path.is_file()}
     versions |= {str(path): _stamp_of_all(path) for path in snapshot.absolute_paths}
     if any(each.has_splices for each in interfaces.values()):
-        named = sorted(snapshot.names & os.environ.keys())
+        named = sorted(snapshot.strings_in_splices & os.environ.keys())
         versions["variables"] = _digest([*(os.environ[name] for name in named), *named])
     return versions
 

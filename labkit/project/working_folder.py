@@ -17,8 +17,7 @@ class WorkingFolder:
         mirrored = list(map(self._workplace.mirrored, arguments))
         self.arguments = [word for word, _ in mirrored]
         self._snapshot = snapshot  # whose files last only as long as it does
-        names = snapshot.names if snapshot else set()
-        self._files = surroundings_of(own, words_and_scripts(arguments, []), names, [program])
+        self._files = surroundings_of(own, words_and_scripts(arguments, []), snapshot, [program])
         copied = (own, snapshot.folder if snapshot else own)
         for path in (path for _, path in mirrored if path and path not in copied):
             self._files |= stand_in_for(path)

@@ -2,14 +2,18 @@
 
 import os
 import re
+import shutil
+import tempfile
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
 
-from labkit.errors import explained_os_errors
+from labkit.errors import InputError, explained_os_errors
 from labkit.files import start_of
 from labkit.project import mentions
 from labkit.project.listing import (
+    MOST_BYTES,
     TooLargeError,
     everything_below,
     files_below,
@@ -19,8 +23,7 @@ from labkit.project.listing import (
 from labkit.project.mirror import Mirror, Original, Originals, target_of
 from labkit.project.snapshot import Snapshot
 from labkit.scratch import Scratch
-
-_MOST_UNNAMED_BYTES = 2**28
+from labkit.units import format_bytes
 
 
 class Workplace:
@@ -28,7 +31,6 @@ class Workplace:
 
     def __init__(self, folder: Path) -> None:
         self._scratch = Scratch()
-        self.home = self._scratch.path
         self.mirror = Mirror(self._scratch.path / "root")
         self.cwd = self.mirror.path(folder)
         self._fixed = Mirror(self._scratch.path / "fixed")
@@ -47,8 +49,8 @@ class Workplace:
         if not own.is_absolute() or is_of_the_system(own) or self._scratch.path.is_relative_to(own):
             return word, None
         own = Path(os.path.realpath(own.parent), own.name)
-        is_new = not os.path.lexists(own) and own.parent.is_dir() and own.parent != Path("/")
-        if not (own.is_file() or own.is_dir() or is_new):
+        is_new = not os.path.lexists(own) and os.path.isdir(own.parent) and own.parent != Path("/")
+        if not (os.path.isfile(own) or os.path.isdir(own) or is_new):
             return word, None
         return f"{flag}{equals}{self.mirror.path(own)}{'/' if value.endswith('/') else ''}", own
 
@@ -65,7 +67,7 @@ def stand_in_for(own: Path) -> dict[Path, Original]:
     """What is there, or else the folder in which it can be made."""
     if os.path.lexists(own):
         return originals_at([own])
-    return {own.parent: Original(own.parent, "folder")} if own.parent.is_dir() else {}
+    return {own.parent: Original(own.parent, "folder")} if os.path.isdir(own.parent) else {}
 
 
 def originals_at(paths: Iterable[Path]) -> dict[Path, Original]:
@@ -79,6 +81,11 @@ def originals_at(paths: Iterable[Path]) -> dict[Path, Original]:
                 target = target_of(path, path) if path.is_symlink() else path
                 if not path.is_relative_to(target) and not is_of_the_system(target):
                     pending.append(target)
+    if (size_bytes := _size_bytes(found)) > shutil.disk_usage(tempfile.gettempdir()).free:
+        raise InputError(
+            f"The command's files, {format_bytes(size_bytes)} such as {min(found)}, do not fit "
+            "into the temporary folder. Set TMPDIR to one with more room."
+        )
     return found
 
 
@@ -102,52 +109,67 @@ def is_script(path: Path) -> bool:
 
 
 def needed_from(
-    folder: Path, words: Collection[str], names: Collection[str], programs: Iterable[Path]
+    folder: Path, words: Collection[str], snapshot: Snapshot | None, programs: Iterable[Path]
 ) -> dict[Path, Original]:
     """What git ignores in `folder`, or has no way to hold, and yet a command may need.
 
-    That is whatever its `words` lead to, and whatever bears a name that its source or its programs
-    have.
+    That is whatever its `words` lead to, and whatever its source or its programs name.
     """
-    return _needed(folder, left_out_of(folder), words, names, programs)
+    named = _named_among(left_out_of(folder), folder, words, snapshot, programs)
+    return named | _at_words(folder, words, but_for=folder)
 
 
 def surroundings_of(
-    folder: Path, words: Collection[str], names: Collection[str], programs: Iterable[Path]
+    folder: Path, words: Collection[str], snapshot: Snapshot | None, programs: Iterable[Path]
 ) -> dict[Path, Original]:
     """All of a working folder. Of a large one, such as a home folder, only what is named."""
-    try:
-        files = [] if is_of_the_system(folder) or folder == Path.home() else files_below(folder)
-    except TooLargeError:
-        files = []
-    if files and sum(path.lstat().st_size for path in files) <= _MOST_UNNAMED_BYTES:
-        return originals_at(files) | needed_from(folder, words, names, programs)
+    is_common = is_of_the_system(folder) or folder in (Path.home(), Path(tempfile.gettempdir()))
+    with suppress(TooLargeError):
+        if not is_common and _size_bytes(files := files_below(folder)) <= MOST_BYTES:
+            return originals_at(files) | needed_from(folder, words, snapshot, programs)
     entries = [path for path in folder.iterdir() if not is_of_the_system(path)]
-    return _needed(folder, entries, words, names, programs, may_be_whole=True)
+    named = _named_among(entries, folder, words, snapshot, programs)
+    return named | _at_words(folder, words, but_for=folder.parent)
 
 
-def _needed(
-    folder: Path,
+def _named_among(
     candidates: Sequence[Path],
+    folder: Path,
     words: Collection[str],
-    names: Collection[str],
+    snapshot: Snapshot | None,
     programs: Iterable[Path],
-    *,
-    may_be_whole: bool = False,
 ) -> dict[Path, Original]:
+    """A name is only a hint. So of a very large folder, just the files that are named are taken."""
+    strings, names = (snapshot.strings, snapshot.names) if snapshot else (set(), set())
     spelled = {path.name for path in candidates}
-    named = set(names).union(*(mentions.named_by_program(each, spelled) for each in programs))
+    names = names.union(
+        map(os.path.basename, words),
+        *(mentions.named_by_program(each, spelled) for each in programs),
+    )
     patterns = [word for word in words if re.search(r"[*?]", word) and word.strip("*?/")]
-    chosen = [
-        path
-        for path in candidates
-        if path.name in named or any(fnmatch(str(path.relative_to(folder)), p) for p in patterns)
-    ]
-    outputs: dict[Path, Original] = {}
+    found: dict[Path, Original] = {}
+    for path in candidates:
+        relative = str(path.relative_to(folder))
+        if any(fnmatch(relative, each) or each.startswith(f"{relative}/") for each in patterns):
+            found |= originals_at([path])
+        elif path.name in names:
+            with suppress(InputError):
+                if _size_bytes(whole := originals_at([path])) <= MOST_BYTES or path.is_file():
+                    found |= whole
+            inside = (folder / each for each in strings if each.startswith(f"{relative}/"))
+            found |= originals_at(filter(os.path.isfile, inside))
+    return found
+
+
+def _at_words(folder: Path, words: Collection[str], but_for: Path) -> dict[Path, Original]:
+    """`but_for`, and the folders above it, are not taken whole."""
+    found: dict[Path, Original] = {}
     for word in (word for word in words if word and not os.path.isabs(word) and "\0" not in word):
         path = Path(os.path.normpath(folder / word))
-        if not os.path.lexists(path):
-            outputs |= stand_in_for(path)
-        elif not is_of_the_system(path) and (may_be_whole or not folder.is_relative_to(path)):
-            chosen.append(path)
-    return outputs | originals_at(chosen)
+        if not is_of_the_system(path) and not but_for.is_relative_to(path):
+            found |= stand_in_for(path)
+    return found
+
+
+def _size_bytes(paths: Iterable[Path]) -> int:
+    return sum(path.lstat().st_size for path in paths)

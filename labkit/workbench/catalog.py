@@ -67,7 +67,10 @@ class Notebook:
         try:
             return pkgutil.resolve_name(reference) if reference else None
         except (ImportError, AttributeError, ValueError):
-            raise InputError(f"{self.path} runs {reference}, which this labkit lacks.") from None
+            raise InputError(
+                f"{self.path} runs {reference}, which this labkit lacks. If it is a copy of an "
+                "earlier release's notebook, move it away, and `labkit lab` makes a new one."
+            ) from None
 
     @property
     def is_published_study(self) -> bool:

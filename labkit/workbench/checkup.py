@@ -8,6 +8,7 @@ import pandas as pd
 
 from labkit.files import folder_size_bytes, programs_folder, projects_folder
 from labkit.measure.machine import conditions, current_load, this_machine
+from labkit.project.kept_builds import builds_folder
 from labkit.toolchains.install import is_installed, unsupported_platform
 from labkit.toolchains.pins import load_pin, pin_names, toolchains_folder
 from labkit.units import format_bytes
@@ -56,9 +57,14 @@ def _toolchains() -> Iterator[_Row]:
     for folder in sorted(toolchains_folder().glob("[!.]*")):
         if folder not in known:
             yield _on_disk(folder.name, "of another labkit version", folder)
-    for name, folder in (("programs", programs_folder()), ("projects", projects_folder())):
+    cached = {
+        "compiled programs": programs_folder(),
+        "compiled projects": projects_folder(),
+        "kept builds": builds_folder(),
+    }
+    for name, folder in cached.items():
         if folder.exists():
-            yield _on_disk(f"compiled {name}", "cached", folder)
+            yield _on_disk(name, "cached", folder)
 
 
 def _on_disk(name: str, state: str, folder: Path) -> _Row:

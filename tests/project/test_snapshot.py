@@ -68,10 +68,11 @@ def test_packages_and_links_outside_the_folder_come_along(repository, tmp_path):
     (tmp_path / "vendor").mkdir()
     (tmp_path / "vendor/v.cabal").write_text("name: v\n")
     described = "packages: . ../lib/*.cabal ../../vendor\n-- ../unused\n"
+    package = "description:\n  import L (Shape (..))\nlibrary\n  hs-source-dirs: ../src\n"
     repository.write({"app/cabal.project": described, "unused/x": "", "terms": "t"})
     (repository.folder / "app/LICENSE").symlink_to(repository.folder / "terms")
     (repository.folder / "app/loop").symlink_to("..")
-    commit = repository.commit("all", {"lib/l.cabal": "hs-source-dirs: ../src", "src/L.hs": ""})
+    commit = repository.commit("all", {"lib/l.cabal": package, "src/L.hs": ""})
     for each in (None, commit):
         found = snapshot(repository.folder / "app", each)
         outside = {name for name in found.files if name.startswith("../")}

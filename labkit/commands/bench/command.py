@@ -31,8 +31,7 @@ class Command:
 
     def files_for(self, variant: Snapshot, programs: Iterable[Path]) -> dict[Path, Original]:
         """The variant's, and those that only the working tree has, such as a new input."""
-        names = variant.names | mentions.names_in(self._mentioned)
-        ignored = needed_from(self._tree.folder, self._mentioned, names, programs)
+        ignored = needed_from(self._tree.folder, self._mentioned, variant, programs)
         return {**ignored, **self._tree.originals, **variant.originals}
 
     def _led_to_copies(self, word: str) -> str:

@@ -24,9 +24,7 @@ _LONGEST_QUOTE = 200
 _PLUGIN_LINES = {
     "ghc": 'ghc --make "$(labkit splice-plugin)" Main.hs',
     "cabal": 'cabal build all --ghc-option="$(labkit splice-plugin)"',
-    "stack": (
-        'stack build --ghc-options="$(labkit splice-plugin --ghc "$(stack path --compiler-exe)")"'
-    ),
+    "stack": 'stack build --ghc-options="$(labkit splice-plugin)"',
 }
 
 
@@ -83,8 +81,8 @@ def plugin_lines(run: Run) -> Table | None:
         return None
     tool = run.facts(RebuildsFacts).built_by
     notes = [
-        "The flag is for one compiler: give --ghc to `labkit splice-plugin` if yours is not the "
-        "ghc on the PATH. `labkit splice-plugin --vendor DIR` writes a package for a team to keep."
+        "The flag is for the project's compiler; give --ghc for another. "
+        "`labkit splice-plugin --vendor DIR` writes a package for a team to keep."
     ]
     lines = pd.DataFrame({"with": [tool], "paste": [_PLUGIN_LINES[tool]]})
     return Table(lines, "To build with the splice plugin", notes)

@@ -63,7 +63,7 @@ def test_a_commit_and_the_working_tree_with_the_checkout_untouched(
         assert 1.02 < found["low"] <= found["ratio"] <= found["high"] < 1.07
         assert found["verdict"] == "worse"
     assert second["metrics"]["residency"]["verdict"] == "unchanged"
-    assert second["metrics"]["build"]["verdict"] == "cannot tell"
+    assert second["cached"]  # it started from the first one's build
 
     again = cli(*argv, cwd=repository.folder)
     assert (again.returncode, again.stdout) == (3, done.stdout)

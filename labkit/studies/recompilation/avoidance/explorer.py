@@ -1,9 +1,7 @@
 """Pick a module and a kind of edit, and see what each strategy really rebuilds."""
 
 import shutil
-import tempfile
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import ipywidgets as widgets
@@ -14,6 +12,7 @@ from labkit.charts.text import Prose, Table
 from labkit.errors import InputError, LabkitError
 from labkit.haskell.edits import Edit
 from labkit.haskell.generator import GeneratedProject, ProjectShape
+from labkit.scratch import Scratch
 from labkit.studies.recompilation.avoidance.rebuild_chart import rebuild_chart
 from labkit.studies.recompilation.engine.editor import Engine
 from labkit.studies.recompilation.engine.rules import Rebuild
@@ -35,11 +34,9 @@ def explain_edit(module: str, edit: str, shape: ProjectShape = SMALL_PROJECT) ->
     subject = generated_subject(worker_program(), shape)
     rows: list[tuple[object, ...]] = []
     for strategy in STRATEGIES.values():
-        with tempfile.TemporaryDirectory(prefix="labkit-edit-") as scratch:
-            sources = shutil.copytree(subject.workspace.folder, Path(scratch, "src"))
-            cache = shutil.copytree(
-                subject.warm_cache(strategy, TIME_LIMIT_S), Path(scratch, "cache")
-            )
+        with Scratch() as scratch:
+            sources = shutil.copytree(subject.workspace.folder, scratch / "src")
+            cache = shutil.copytree(subject.warm_cache(strategy, TIME_LIMIT_S), scratch / "cache")
             workspace = replace(subject.workspace, folder=sources)
             with Engine(subject.program, workspace, strategy, cache) as editor:
                 editor.wait_until_idle()

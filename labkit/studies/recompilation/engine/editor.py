@@ -1,11 +1,11 @@
 """An editor's session with a project: unsaved buffers, requests, and work until idle."""
 
 import sys
-import tempfile
 from pathlib import Path
 from typing import Any, Self
 
 from labkit.lsp.protocol import CodeAction, Diagnostic, Location, Workspace
+from labkit.scratch import Scratch
 from labkit.studies.recompilation.engine.cache import Cache
 from labkit.studies.recompilation.engine.compiler import Compiler
 from labkit.studies.recompilation.engine.project_rules import ProjectRules
@@ -42,9 +42,8 @@ class Engine:
         flags = (*SESSION_FLAGS, *workspace.flags)
         key = repr((_CACHE_FORMAT, program.identity, flags, strategy.cache_kind))
         cache = Cache(cache_folder, key)
-        self._scratch = tempfile.TemporaryDirectory(prefix="labkit-worker-")
-        scratch = Path(self._scratch.name)
-        self.worker = Worker(program, workspace.folder, flags, scratch, time_limit_s)
+        self._scratch = Scratch()
+        self.worker = Worker(program, workspace.folder, flags, self._scratch.path, time_limit_s)
         self._project = ProjectRules(self.worker, workspace)
         self._compiler = Compiler(self.worker, cache, strategy, workspace.folder)
         self._rules = Rules(self._project, self._compiler, cache, strategy)
@@ -55,7 +54,7 @@ class Engine:
 
     def __exit__(self, *_: object) -> None:
         self.worker.kill()
-        self._scratch.cleanup()
+        self._scratch.remove()
 
     @property
     def rebuilds(self) -> list[Rebuild]:

@@ -1,6 +1,5 @@
 """The user's own source folder as a workspace. All work is done on a copy."""
 
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from labkit.haskell.generator import MAX_MODULES
 from labkit.haskell.module_graph import ModuleGraph, describe_cycle
 from labkit.lsp.protocol import Workspace
 from labkit.project.snapshot import Snapshot
+from labkit.scratch import Scratch
 from labkit.studies.recompilation.engine.compiler import Source
 from labkit.studies.recompilation.engine.worker_process import Reply, Worker, WorkerProgram
 
@@ -27,8 +27,8 @@ def survey(
     sources = snapshot.sources(".hs")
     if len(sources) > MAX_MODULES:
         raise InputError(f"The project has over {MAX_MODULES} modules. Name a part of it.")
-    with tempfile.TemporaryDirectory(prefix="labkit-worker-") as scratch:
-        worker = Worker(program, folder, flags, Path(scratch))
+    with Scratch() as scratch:
+        worker = Worker(program, folder, flags, scratch)
         try:
             _require_start(worker)
             paths, headers = _read_headers(worker, folder, sources)

@@ -2,7 +2,9 @@
 
 import math
 
+from labkit.files import folder_sha256
 from labkit.haskell.edits import Edit
+from labkit.haskell.splice_plugin.library import SOURCES
 from labkit.haskell.start_up import WITH_CORE, WITHOUT_CORE
 from labkit.measure.claims import Claim, as_check, direction_claim, not_testable, range_claim
 from labkit.measure.results import Result, Summary
@@ -104,8 +106,11 @@ def _on_the_plugin(run: Run) -> list[str]:
         f"{run.median_text(name, NEW, REBUILDS)}"
         for name in (_UNREACHED, _REACHED)
     )
+    plugin = "labkit's splice plugin"
+    if run.manifest.inputs.get("the splice plugin") != folder_sha256(SOURCES):
+        plugin = f"an earlier version of {plugin}, which may have spared more than today's"
     return [
-        f"With labkit's splice plugin, the modules that {NEW} rebuilds are {unreached} after an "
+        f"With {plugin}, the modules that {NEW} rebuilds are {unreached} after an "
         f"edit to a body that no splice reaches, and {reached} where splices do reach it."
     ]
 
