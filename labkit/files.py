@@ -39,11 +39,11 @@ def cache_folder() -> Path:
 
 
 def programs_folder() -> Path:
-    return cache_folder() / "programs"
+    return (cache_folder() / "programs").resolve()
 
 
 def projects_folder() -> Path:
-    return cache_folder() / "projects"
+    return (cache_folder() / "projects").resolve()
 
 
 def hide_home(text: str) -> str:

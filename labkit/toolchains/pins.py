@@ -51,7 +51,8 @@ class Pin:
 
 
 def toolchains_folder() -> Path:
-    return cache_folder() / "toolchains"
+    """Resolved, so that caches can share it by a link: a toolchain works at one path only."""
+    return (cache_folder() / "toolchains").resolve()
 
 
 def pin_names() -> list[str]:
