@@ -3,20 +3,20 @@
 import os
 import re
 import shutil
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from labkit.errors import InputError
+from labkit.files import start_of
 from labkit.measure.process import Launcher, TrialError
+from labkit.running.runtime import ask_runtime
+from labkit.scratch import Scratch
 from labkit.toolchains.ghc import without_ghcrts
 
 _ASKING_LIMIT_S = 60
-_MOST_BYTES_READ = 10_000
 _HLS_VERSION = re.compile(r"^(?:ghcide|haskell-language-server) version: .*", re.M)
 _OWN_PATH = re.compile(r" \(PATH: .*?\)(?= \(GIT|$)")
-_RUNTIME_GHC = re.compile(r'\("GHC version", "([\d.]+)"\)')
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,33 +38,37 @@ def identify(words: Sequence[str]) -> Server:
     # The server will run in the project's copy, where relative paths mean something else.
     program = os.path.abspath(shutil.which(words[0]) or words[0])
     argv = [program, *(os.path.abspath(w) if os.path.isfile(w) else w for w in words[1:])]
-    with tempfile.TemporaryDirectory(prefix="labkit-") as scratch, Launcher() as launcher:
-
-        def ask(*flags: str) -> str:
-            said = Path(scratch, "said")
-            try:
-                launcher.run(
-                    [*(word for word in argv if word != "--lsp"), *flags],
-                    stdout=said,
-                    env=without_ghcrts(),
-                    cwd=Path(scratch),
-                    time_limit_s=_ASKING_LIMIT_S,
-                )
-            except TrialError:
-                return ""
-            with said.open("rb") as file:
-                return file.read(_MOST_BYTES_READ).decode(errors="replace")
-
-        version = _HLS_VERSION.search(ask("--version"))
-        compiler = _RUNTIME_GHC.search(ask("+RTS", "-Sgc.log", "--info", "-RTS"))
+    asked = [word for word in argv if word != "--lsp"]
+    with Launcher() as launcher:
+        version = _hls_version(launcher, asked)
+        reply = ask_runtime(
+            launcher, asked, ["-Sgc.log"], env=without_ghcrts(), limit_s=_ASKING_LIMIT_S
+        )
     added = _hls_flags(argv) if version else []
     closing = ["-RTS"] if _ends_in_rts_flags(argv) else []
     return Server(
         argv=(*argv, *closing, *added),
         added_flags=tuple(added),
-        version=_OWN_PATH.sub("", version[0]) if version else None,
-        compiler=compiler[1] if compiler else None,
+        version=version,
+        compiler=reply.runtime.version if reply.runtime and not reply.failure else None,
     )
+
+
+def _hls_version(launcher: Launcher, words: Sequence[str]) -> str | None:
+    with Scratch() as scratch:
+        said = scratch / "said"
+        try:
+            launcher.run(
+                [*words, "--version"],
+                stdout=said,
+                env=without_ghcrts(),
+                cwd=scratch,
+                time_limit_s=_ASKING_LIMIT_S,
+            )
+        except TrialError:
+            return None
+        found = _HLS_VERSION.search(start_of(said))
+    return _OWN_PATH.sub("", found[0]) if found else None
 
 
 def _hls_flags(argv: Sequence[str]) -> list[str]:

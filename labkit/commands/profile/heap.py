@@ -12,7 +12,7 @@ import pandas as pd
 
 from labkit.commands.profile.facts import notes_table
 from labkit.commands.profile.growth import FEWEST_CENSUSES
-from labkit.commands.profile.running import Runner, Runtime, holds_any, runtime_of
+from labkit.commands.profile.running import Runner, holds_any, runtime_of, takes_stem
 from labkit.commands.profile.settings import ProfileSettings
 from labkit.commands.profile.sites import (
     Origin,
@@ -33,6 +33,7 @@ from labkit.formats.eventlog_framing import find_events
 from labkit.formats.reading import UnreadableError
 from labkit.measure.experiment import Harness, Observation
 from labkit.measure.process import TrialError
+from labkit.running.runtime import Runtime
 from labkit.scratch import Scratch
 from labkit.toolchains.ghc import Ghc
 
@@ -72,17 +73,17 @@ def profile_heap(target: Target, settings: ProfileSettings, harness: Harness) ->
     with Scratch() as scratch:
         log = scratch / "log"
         runner = Runner(target, target.build(_build_flags(target.ghc), scratch, harness), settings)
-        program, runtime = runner.program, runtime_of(runner, scratch, harness)
+        program, runtime = runner.program, runtime_of(runner, harness)
         # A forked child starts each named file anew. Left to choose, it writes files of its own.
         may_fork = holds_any(program, b"SystemziPosixziProcess")
-        logging = ["-l-au"] if runtime.has_eventlog and runtime.version >= (9, 2) else []
+        logging = ["-l-au"] if runtime.has_eventlog and runtime.version_numbers >= (9, 2) else []
         logging += [f"-ol{log}"] if logging and not may_fork else []
         plain = runner.run([f"-t{scratch}/statistics", "--machine-readable", *logging], harness)
         _collect(runner, ".eventlog", log)
         tables = info_tables(find_events(log.read_bytes())) if _has_content(log) else {}
         spacing = census_flags(_statistics(scratch / "statistics"), plain.elapsed_s)
         flags = [*(["-hi", *logging] if tables else ["-hT"]), *spacing]
-        flags += [f"-po{scratch}/profile"] if runtime.takes_stem and not may_fork else []
+        flags += [f"-po{scratch}/profile"] if not may_fork and takes_stem(runner, harness) else []
         ending = runner.run(flags, harness)
         _collect(runner, ".eventlog", log)
         _collect(runner, ".hp", scratch / "profile.hp")
@@ -218,7 +219,7 @@ def _method(target: Target, runtime: Runtime, censuses: int, *, is_by_line: bool
             f"The heap was counted {censuses} times with -hi. That shows the line that allocated "
             "each thing, and cannot tell who keeps it alive: look for what still refers to it."
         )
-    if runtime.version < (9, 2):
+    if runtime.version_numbers < (9, 2):
         advice = "Source lines need GHC 9.2 or later."
     else:
         flags = " ".join([*BY_LINE, *([] if runtime.has_eventlog else ["-eventlog"])])

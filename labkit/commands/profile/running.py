@@ -1,6 +1,5 @@
 """Run the program so that it leaves its profile even if it fails or never ends."""
 
-import ast
 import re
 import sys
 import time
@@ -10,7 +9,6 @@ from pathlib import Path
 
 from labkit.commands.profile.settings import ProfileSettings
 from labkit.commands.profile.target import Target
-from labkit.files import start_of
 from labkit.measure.experiment import Harness
 from labkit.measure.process import TrialError
 from labkit.measure.screening import indented
@@ -18,6 +16,7 @@ from labkit.measure.settings import secrets_of
 from labkit.project.programs import Build
 from labkit.project.working_folder import WorkingFolder
 from labkit.running.command_lines import input_file
+from labkit.running.runtime import Runtime, ask_runtime
 from labkit.toolchains.ghc import without_ghcrts
 
 # The exit statuses of `timeout`, after its interrupt and after the kill that follows.
@@ -26,21 +25,6 @@ _GRACE_S = 20
 _OWN_STATUS = re.compile(r"exit status (\d+)")
 # From here on, a status is that of `timeout`, of a signal, or of a runtime that is out of memory.
 _FIRST_SPECIAL_STATUS = 124
-
-
-@dataclass(frozen=True)
-class Runtime:
-    version: tuple[int, ...]
-    ways: Sequence[str]
-    takes_stem: bool
-
-    @property
-    def is_profiled(self) -> bool:
-        return "p" in self.ways
-
-    @property
-    def has_eventlog(self) -> bool:
-        return self.version >= (9, 4) or bool({"l", "p", "debug"} & set(self.ways))
 
 
 @dataclass(frozen=True)
@@ -68,29 +52,23 @@ def holds_any(program: Path, *texts: bytes) -> bool:
         return any(text in piece for piece in pieces for text in texts)
 
 
-def runtime_of(runner: "Runner", scratch: Path, harness: Harness) -> Runtime:
+def runtime_of(runner: "Runner", harness: Harness) -> Runtime:
     """Only a program that shows GHC's runtime in its file is asked, since others would run."""
     program = runner.program
     if not holds_any(program, b"RTS way", b"libHSrts"):
         raise TrialError(f"{program.name} is not a program built by GHC. Name the program itself")
-    said, complaints = scratch / "info", scratch / "complaints"
-
-    def answers(*flags: str) -> bool:
-        try:
-            argv = ["timeout", "10", str(program), "+RTS", *flags, "--info"]
-            harness.run(argv, stdout=said, stderr=complaints, env=runner.environment, cwd=scratch)
-        except TrialError:
-            return False
-        # --info answers even after a flag that would have stopped the program.
-        return "RTS way" in start_of(said) and "flag" not in start_of(complaints)
-
-    if not answers("-A1m"):
+    reply = ask_runtime(harness.launcher, [program], ["-A1m"], env=runner.environment)
+    if not reply.runtime or not reply.took_flags:
         raise TrialError(
             f"{program.name} takes no RTS flags. Link it with -rtsopts, or name its source"
         )
-    info = dict(ast.literal_eval(start_of(said).strip()))
-    version = tuple(map(int, re.findall(r"\d+", info["GHC version"])))
-    return Runtime(version, info["RTS way"].split("_"), takes_stem=answers("-postem"))
+    return reply.runtime
+
+
+def takes_stem(runner: "Runner", harness: Harness) -> bool:
+    """Whether the runtime knows -po, which says where a profile goes."""
+    reply = ask_runtime(harness.launcher, [runner.program], ["-postem"], env=runner.environment)
+    return reply.took_flags
 
 
 class Runner:

@@ -60,7 +60,7 @@ def profile_time(target: Target, settings: ProfileSettings, harness: Harness) ->
     with Scratch() as scratch:
         build = target.build(["-g"], scratch, harness)
         runner = Runner(target, build, settings)
-        if not target.project and not settings.by_line and _is_profiled(runner, scratch, harness):
+        if not target.project and not settings.by_line and _is_profiled(runner, harness):
             return _by_cost_centre(runner, "", target, scratch=scratch, harness=harness)
         return _by_instruction(runner, reason, target, build.root, scratch=scratch, harness=harness)
 
@@ -75,9 +75,9 @@ def _profiled_build(target: Target, centres: str, scratch: Path, harness: Harnes
         return None
 
 
-def _is_profiled(runner: Runner, scratch: Path, harness: Harness) -> bool:
+def _is_profiled(runner: Runner, harness: Harness) -> bool:
     try:
-        return runtime_of(runner, scratch, harness).is_profiled
+        return runtime_of(runner, harness).is_profiled
     except TrialError:  # instructions can be counted without RTS flags
         return False
 

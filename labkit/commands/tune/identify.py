@@ -2,9 +2,8 @@
 
 import os
 import re
-import tempfile
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from labkit.commands.tune.facts import Program
@@ -15,14 +14,12 @@ from labkit.commands.tune.wrappers import (
     stopped_by,
 )
 from labkit.errors import InputError
-from labkit.files import start_of
 from labkit.haskell.rts_flags import rts_words
 from labkit.measure.experiment import Harness
-from labkit.measure.process import Launcher, TrialError
+from labkit.measure.process import Launcher
 from labkit.running.command_lines import PLACEHOLDER, places_for_flags
+from labkit.running.runtime import INFO, Reply, reply_to
 
-_PAIR = re.compile(r'\("([^"\n]{1,80})", "([^\n]*)"\)')
-_ANSWER_LIMIT_S = 20
 # A runtime names itself when it complains of a flag, and still reads those that follow.
 _UNKNOWN_FLAG = "--labkit"
 _DISABLED = "RTS options are disabled"
@@ -30,20 +27,7 @@ _NAME = re.compile(
     rf"^(.{{1,255}}?): (?:unknown RTS option: {_UNKNOWN_FLAG}|(?:Most )?{_DISABLED})", re.M
 )
 # A runtime that may not be given flags of the collector stops at the first, before --info.
-_QUESTION = ("-F2", _UNKNOWN_FLAG, "--info")
-
-
-@dataclass(frozen=True)
-class _Reply:
-    """`info` is empty unless a runtime answered. `failure` is how the command ended, if badly."""
-
-    info: Mapping[str, str]
-    stderr: str
-    failure: str
-
-    @property
-    def name(self) -> str:
-        return found[1] if (found := _NAME.search(self.stderr)) else ""
+_QUESTION = ("-F2", _UNKNOWN_FLAG, INFO)
 
 
 def identify(target: Target) -> tuple[Target, Program]:
@@ -55,20 +39,20 @@ def identify(target: Target) -> tuple[Target, Program]:
         placed, reply, tool = _find_place(target, launcher)
         reads_ghcrts = target.settings.ghcrts
         if not reads_ghcrts:
-            heard = _ask(placed, launcher, ["--info"], [_UNKNOWN_FLAG])
-            reads_ghcrts = not heard.info and heard.name == reply.name
-    is_direct = reply.name == os.path.basename(target.words[0]) and not target.settings.ghcrts
-    built_in = reply.info.get("Flag -with-rtsopts")
+            heard = _ask(placed, launcher, [INFO], [_UNKNOWN_FLAG])
+            reads_ghcrts = not heard.runtime and _name_in(heard) == _name_in(reply)
+    is_direct = _name_in(reply) == os.path.basename(target.words[0]) and not target.settings.ghcrts
+    assert reply.runtime
     program = Program(
-        version=reply.info["GHC version"],
-        way=reply.info["RTS way"],
-        built_in=None if built_in is None else built_in.split(),
+        version=reply.runtime.version,
+        way=reply.runtime.way,
+        built_in=reply.runtime.built_in,
         given=_own_flags(target.words),
-        name=reply.name,
+        name=_name_in(reply),
         build_tool=tool,
         reads_ghcrts=reads_ghcrts,
     )
-    logs_pauses = bool(target.serving) and program.has_eventlog
+    logs_pauses = bool(target.serving) and program.can_log_pauses
     if target.serving and target.settings.minds_pauses and not logs_pauses:
         raise InputError(
             "A server's pauses are read from its eventlog. Build it with GHC 9.4 or later, or "
@@ -84,7 +68,7 @@ def _own_flags(words: Sequence[str]) -> list[str]:
     return [*from_variable, *rts_words(words)]
 
 
-def _find_place(target: Target, launcher: Launcher) -> tuple[Target, _Reply, str]:
+def _find_place(target: Target, launcher: Launcher) -> tuple[Target, Reply, str]:
     """Also gives the build tool that the flags have to get past, if there is one."""
     by_variable = target.settings.ghcrts
     places = [target.words] if by_variable else places_for_flags(target.words)
@@ -93,32 +77,32 @@ def _find_place(target: Target, launcher: Launcher) -> tuple[Target, _Reply, str
     while places:
         placed = replace(target, words=places.pop(0))
         reply = _question(placed, launcher, by_variable=by_variable)
-        if taker := build_tool_in(reply.name, target.words):
+        if taker := build_tool_in(_name_in(reply), target.words):
             if may_add_place and not tool:
                 places.append([*target.words, "--", PLACEHOLDER])
             tool = taker
         elif _DISABLED in reply.stderr:
             raise InputError(
-                f"{reply.name or target.words[0]} refuses RTS options. Link it with -rtsopts "
+                f"{_name_in(reply) or target.words[0]} refuses RTS options. Link it with -rtsopts "
                 "(in Cabal, `ghc-options: -rtsopts`), and tune that build."
             )
-        elif reply.info:
+        elif reply.runtime:
             return placed, reply, tool
     if tool:
         raise stopped_by(tool)
     raise _unreached(placed, launcher, reply)
 
 
-def _unreached(target: Target, launcher: Launcher, reply: _Reply) -> InputError:
+def _unreached(target: Target, launcher: Launcher, reply: Reply) -> InputError:
     by_variable = target.settings.ghcrts
     other_way = _question(target, launcher, by_variable=not by_variable)
-    if tool := build_tool_in(other_way.name, target.words):
+    if tool := build_tool_in(_name_in(other_way), target.words):
         return stopped_by(tool)
-    if other_way.info and by_variable:
+    if other_way.runtime and by_variable:
         return InputError(
             "GHCRTS does not reach the program: the command sets or clears it. Leave out --ghcrts."
         )
-    if other_way.info:
+    if other_way.runtime:
         return InputError(
             f"{target.words[0]} does not pass +RTS on to a runtime, but reads GHCRTS. Give "
             f"--ghcrts, or put {PLACEHOLDER} where the flags belong in the command."
@@ -134,7 +118,7 @@ def _unreached(target: Target, launcher: Launcher, reply: _Reply) -> InputError:
     return InputError(message)
 
 
-def _question(target: Target, launcher: Launcher, *, by_variable: bool) -> _Reply:
+def _question(target: Target, launcher: Launcher, *, by_variable: bool) -> Reply:
     if by_variable:
         return _ask(target, launcher, (), _QUESTION)
     return _ask(target, launcher, _QUESTION, ())
@@ -142,17 +126,12 @@ def _question(target: Target, launcher: Launcher, *, by_variable: bool) -> _Repl
 
 def _ask(
     target: Target, launcher: Launcher, arguments: Sequence[str], ghcrts: Sequence[str]
-) -> _Reply:
-    failure = ""
-    with tempfile.TemporaryDirectory(prefix="labkit-") as scratch:
-        stdout, stderr = Path(scratch, "stdout"), Path(scratch, "stderr")
-        stdout.touch()
-        stderr.touch()
-        harness = Harness(launcher, Path(scratch), 0, _ANSWER_LIMIT_S)
-        try:
-            target.start(harness, arguments, ghcrts, stdout=stdout, stderr=stderr)
-        except TrialError as error:
-            failure = str(error)
-        info = dict(_PAIR.findall(start_of(stdout)))
-        is_answer = {"GHC version", "RTS way"} <= info.keys()
-        return _Reply(info if is_answer else {}, start_of(stderr), failure)
+) -> Reply:
+    def start(harness: Harness, stdout: Path, stderr: Path) -> None:
+        target.start(harness, arguments, ghcrts, stdout=stdout, stderr=stderr)
+
+    return reply_to(launcher, start)
+
+
+def _name_in(reply: Reply) -> str:
+    return found[1] if (found := _NAME.search(reply.stderr)) else ""

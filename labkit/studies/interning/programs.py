@@ -1,7 +1,6 @@
 """Compile a program once, and link it in each way that the experiment needs."""
 
 import hashlib
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Sequence
@@ -17,6 +16,7 @@ from labkit.measure.experiment import Harness
 from labkit.measure.process import Launcher, TrialError
 from labkit.project.programs import OneProgram
 from labkit.project.project import Project
+from labkit.running.runtime import ask_runtime
 from labkit.scratch import Scratch
 from labkit.studies.interning.wrapper import SOURCES, Build, Runtime, Wrapper
 from labkit.toolchains.ghc import Ghc, ghc_environment
@@ -111,13 +111,7 @@ def _install(draft: Path, executable: Path) -> None:
 def _require_start(executable: Path) -> None:
     """The wrapper checks its own linking before the runtime starts, and this stops before main."""
     environment = ghc_environment() | {"LABKIT_INTERN": "control", "LABKIT_INTERN_RANGE": "0:0"}
-    result = subprocess.run(
-        [executable, "+RTS", "--info"],
-        env=environment,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        encoding="utf-8",
-        errors="replace",
-    )
-    if result.returncode != 0:
-        raise InputError(result.stderr.strip() or "The program does not start. Check ghc_flags.")
+    with Launcher() as launcher:
+        reply = ask_runtime(launcher, [executable], env=environment)
+    if reply.failure:
+        raise InputError(reply.stderr.strip() or "The program does not start. Check ghc_flags.")
