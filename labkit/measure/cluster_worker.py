@@ -3,12 +3,10 @@
 import hashlib
 import os
 import socket
-import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import chdir, contextmanager, nullcontext
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from labkit.errors import InputError, MeasurementError, explained_os_errors
@@ -21,6 +19,7 @@ from labkit.measure.process import Launcher
 from labkit.measure.records import Manifest, Trial
 from labkit.measure.run_folder import TrialLog
 from labkit.measure.settings import Settings
+from labkit.scratch import Scratch
 
 _POLL_S = 0.05
 
@@ -120,7 +119,7 @@ def take_round(
 ) -> Round:
     """A study's variants are this worker's own, built with its own toolchains. A search's
     `batch` comes from the client."""
-    with _alone(job) as prepared, tempfile.TemporaryDirectory(prefix="labkit-round-") as scratch:
+    with _alone(job) as prepared, Scratch() as scratch:
         experiment, files = prepared.plan, prepared.files
         assert not isinstance(experiment, Archive)
         ours = new_manifest(manifest.notebook, job.settings, experiment)
@@ -135,7 +134,7 @@ def take_round(
         own = (Step(each, v, keys[0][2]) for each in benchmarks for v in each.variants)
         steps = list(map({step.key: step for step in own}.__getitem__, keys))
         cold = [step for step in steps if step.case not in prepared.warm]
-        log, limit_s = TrialLog(Path(scratch)), job.settings.time_limit_s
+        log, limit_s = TrialLog(scratch), job.settings.time_limit_s
         with machine_to_ourselves(), Launcher() as launcher, _while_wanted(launcher):
             warm_up = warm_up_for(cold, experiment.warmups)
             trials = [attempt(step, launcher, log, experiment.metrics, limit_s) for step in warm_up]
@@ -144,7 +143,7 @@ def take_round(
             trials += [attempt(step, launcher, log, experiment.metrics, limit_s) for step in steps]
         files.require_unchanged(watched)
         prepared.warm.update(step.case for step in steps)
-        paths = (path for path in Path(scratch).rglob("*") if path.is_file())
+        paths = (path for path in scratch.rglob("*") if path.is_file())
         written = {path.relative_to(scratch).as_posix(): path.read_bytes() for path in paths}
     # Salted, so that the name tells a run's machines apart and says nothing else.
     name = hashlib.sha256(f"{manifest.started} {socket.gethostname()}".encode()).hexdigest()[:6]

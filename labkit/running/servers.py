@@ -6,7 +6,6 @@ however the trial or labkit ends.
 
 import shlex
 import socket
-import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -26,6 +25,7 @@ from labkit.measure.process import Launcher, TrialError, Usage, both_ends_of
 from labkit.measure.settings import TimeLimit
 from labkit.measure.value_types import Maybe, Text, Whole
 from labkit.running.command_lines import files_named, split_command
+from labkit.scratch import Scratch
 from labkit.toolchains.ghc import without_ghcrts
 
 PORT = "{port}"
@@ -94,8 +94,8 @@ class Serving:
     ) -> Served:
         """`stdin` and `env` are the server's. `stdout` and the time limit are the load's."""
         port = self.ready_port or _free_port()
-        with tempfile.TemporaryDirectory(prefix="labkit-") as scratch:
-            said, errors = Path(scratch, "stdout"), Path(scratch, "stderr")
+        with Scratch() as scratch:
+            said, errors = scratch / "stdout", scratch / "stderr"
             said.touch()
             errors.touch()
             is_ready = self._test_of_readiness(harness, port, (said, errors))

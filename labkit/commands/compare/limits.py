@@ -2,7 +2,6 @@
 
 import dataclasses
 import os
-import tempfile
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -20,6 +19,7 @@ from labkit.measure.stats import FEWEST_ROUNDS, Comparison, quotients
 from labkit.running.command_lines import split_command
 from labkit.running.further_rounds import further_rounds
 from labkit.running.gate import Gated, parse_limits
+from labkit.scratch import Scratch
 from labkit.toolchains.native import counting_instructions
 
 _TIMED = {"time": "total elapsed", "cpu": "total cpu", "rss": "peak RSS"}
@@ -58,8 +58,7 @@ def _more_rounds(limits: Mapping[str, float], run: Run, benchmark: str) -> int |
 
 def _count(metric: str, words: list[str], stdin: Path | None, harness: Harness) -> Observation:
     environment = os.environ | padding(harness.round)
-    with tempfile.TemporaryDirectory(prefix="labkit-") as name:
-        folder = Path(name)
+    with Scratch() as folder:
         if metric == "instructions":
             valgrind = counting_instructions(folder / "counts", with_children=True)
             harness.run([*valgrind, *words], stdin=stdin, env=environment)

@@ -1,6 +1,5 @@
 """Commands as the variants of one benchmark."""
 
-import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -24,6 +23,7 @@ from labkit.running.command_lines import (
 )
 from labkit.running.pauses import LONGEST_PAUSE, MAJORS, P99_PAUSE, eventlog_flags, pauses_during
 from labkit.running.servers import Serving, serving_of
+from labkit.scratch import Scratch
 
 PAUSES = (LONGEST_PAUSE, P99_PAUSE)
 
@@ -76,8 +76,8 @@ class _Method:
         if not self.pauses:
             served = self.serving.run(harness, words, stdin=self.stdin, stdout=stdout)
             return process_values(served.usage)
-        with tempfile.TemporaryDirectory(prefix="labkit-") as scratch:
-            log = Path(scratch, "eventlog")
+        with Scratch() as scratch:
+            log = scratch / "eventlog"
             logging = with_flags(words, eventlog_flags(log))
             served = self.serving.run(harness, logging, stdin=self.stdin, stdout=stdout)
             if not (found := pauses_during(log, served.period)):

@@ -1,7 +1,6 @@
 """The user's command: one run of it, under flags that are shown to be in force."""
 
 import shlex
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -29,6 +28,7 @@ from labkit.running.command_lines import (
 )
 from labkit.running.pauses import LONGEST_PAUSE, LULL, P99_PAUSE, eventlog_flags, pauses_during
 from labkit.running.servers import Serving, serving_of
+from labkit.scratch import Scratch
 from labkit.toolchains.ghc import without_ghcrts
 from labkit.units import format_bytes
 
@@ -120,11 +120,11 @@ class Target:
     ) -> Observation:
         harness = replace(harness, time_limit_s=harness.time_limit_s or limit_s)
         # Not in the run folder, whose path may hold a space, at which GHCRTS is split.
-        with tempfile.TemporaryDirectory(prefix="labkit-") as scratch:
-            stdout, statistics = Path(scratch, "stdout"), Path(scratch, "rts.txt")
+        with Scratch() as scratch:
+            stdout, statistics = scratch / "stdout", scratch / "rts.txt"
             statistics.touch()
             ours = [*flags, f"-s{statistics}"] if with_statistics else list(flags)
-            log = Path(scratch, "eventlog")
+            log = scratch / "eventlog"
             if with_statistics and self.logs_pauses:
                 ours += eventlog_flags(log)
             values = self._run(harness, ours, stdout, log)

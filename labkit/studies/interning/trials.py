@@ -1,10 +1,8 @@
 """The ways to run a workload once."""
 
 import io
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import pandas as pd
 
@@ -134,8 +132,8 @@ def probe(
 
 def require_sharing(words: Workload) -> None:
     """Refuse a compiler whose collector never reaches the wrapper: that is not "no effect"."""
-    with Launcher() as launcher, tempfile.TemporaryDirectory() as raw:
-        harness = Harness(launcher, Path(raw), round=0, time_limit_s=None)
+    with Launcher() as launcher, Scratch() as raw:
+        harness = Harness(launcher, raw, round=0, time_limit_s=None)
         for runtime in words.runtimes:
             stock, shared = (
                 timings(words, runtime, Sharing(name, *RUNTIME_RANGE), harness).values["live bytes"]

@@ -80,14 +80,14 @@ def _library(rustc: Rustc, source: Path, output: str, flags: Sequence[str]) -> P
 
 def files_of(rustc: Rustc, path: Path, flags: Sequence[str]) -> list[Path]:
     """Every file that the user's crate reads. One that does not compile is refused."""
-    with tempfile.TemporaryDirectory() as scratch:
+    with Scratch() as scratch:
         arguments = [str(path), *_CHECK, "--emit=dep-info", *flags]
-        if errors := _errors(rustc, arguments, scratch):
+        if errors := _errors(rustc, arguments, str(scratch)):
             raise InputError(
                 f"{rustc.label} does not compile {path.name}. Mend it, or set rustc_flags, "
                 f"such as --edition=2018.\n{errors}"
             )
-        rules = Path(scratch, "subject.d").read_text("utf-8")
+        rules = (scratch / "subject.d").read_text("utf-8")
     return [Path(name.replace("\\ ", " ")) for name in re.findall(r"^([^#].*):$", rules, re.M)]
 
 
