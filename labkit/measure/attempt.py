@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from labkit.files import cache_folder, exclusively, hide_home
 from labkit.measure.disk_space import require_disk_space
-from labkit.measure.experiment import Benchmark, Harness, Variant
+from labkit.measure.experiment import Benchmark, Harness, Observation, Variant
 from labkit.measure.identity import now
 from labkit.measure.machine import busy_cpu_s
 from labkit.measure.process import Launcher, TrialError
@@ -84,6 +84,12 @@ def attempt(
     )
 
 
+def _whole_answer(seen: Observation) -> str | None:
+    if seen.answer is not None and seen.exit_status:
+        return f"{seen.answer}, exit status {seen.exit_status}"
+    return seen.answer
+
+
 def _try_once(
     step: Step,
     launcher: Launcher,
@@ -101,13 +107,15 @@ def _try_once(
             require_disk_space(raw, f"{error} {error.stderr}")
             status = "timed out" if error.timed_out else "failed"
             outcome = {"status": status, "reason": str(error), "stderr": error.stderr}
+            outcome["exit_status"] = error.ended_with
         else:
             if unknown := seen.values.keys() - metrics:
                 raise ValueError(f"the experiment declares no metric {min(unknown)!r}")
             outcome = {
                 "status": "ok",
                 "values": {k: v for k, v in seen.values.items() if math.isfinite(v)},
-                "answer": seen.answer,
+                "answer": _whole_answer(seen),
+                "exit_status": seen.exit_status,
                 "series": log.write_series(name, seen.series) if step.round else {},
             }
     outcome["took_s"] = round(time.monotonic() - started, 4)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,14 +12,21 @@ from labkit.files import hide_home
 from labkit.lazy import pd
 from labkit.measure.process import Launcher, Usage
 
+# The answer of a program whose output cannot be compared, but whose exit status can.
+ANY_OUTPUT = "any output"
+
 
 @dataclass(frozen=True)
 class Observation:
-    """What one trial found. A metric that is absent is missing, never zero."""
+    """What one trial found. A metric that is absent is missing, never zero.
+
+    The `exit_status` of the user's program becomes a part of the `answer`, if there is one.
+    """
 
     values: Mapping[str, float]
     answer: str | None = None
     series: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    exit_status: int | None = None
 
 
 @dataclass(frozen=True)
@@ -40,8 +47,9 @@ class Harness:
         stderr: Path | None = None,
         env: Mapping[str, str] | None = None,
         cwd: Path | None = None,
+        accepted: Collection[int] = (),
     ) -> Usage:
-        """`stderr` is dropped unless it is given a file."""
+        """`stderr` is dropped unless it is given a file. `accepted` has exit statuses besides 0."""
         unkept = self.raw / "stderr.txt"
         try:
             return self.launcher.run(
@@ -52,6 +60,7 @@ class Harness:
                 env=env,
                 cwd=cwd,
                 time_limit_s=self.time_limit_s,
+                accepted=accepted,
             )
         finally:
             unkept.unlink(missing_ok=True)  # a failure carries both its ends

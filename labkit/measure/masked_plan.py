@@ -64,7 +64,7 @@ def _measure(
         seen = measure(harness)
     except TrialError as error:
         reason, stderr = secrets.mask_output(str(error)), secrets.mask_output(error.stderr)
-        raise TrialError(reason, stderr, timed_out=error.timed_out) from None
+        raise error.reworded(reason, stderr) from None
     finally:
         if secrets:  # what tools write there often begins with the command
             mask_files(harness.raw.rglob("*"), secrets.mask_known)

@@ -8,7 +8,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,12 +25,27 @@ _ENDED_BY_SIGINT = (-signal.SIGINT, 128 + signal.SIGINT)
 
 
 class TrialError(MeasurementError):
-    """Raised while measuring a variant: that trial is stored as failed, and the run goes on."""
+    """Raised while measuring a variant: that trial is stored as failed, and the run goes on.
 
-    def __init__(self, reason: str, stderr: str = "", *, timed_out: bool = False) -> None:
+    `ended_with` is the program's exit status, where that is the failure.
+    """
+
+    def __init__(
+        self,
+        reason: str,
+        stderr: str = "",
+        *,
+        timed_out: bool = False,
+        ended_with: int | None = None,
+    ) -> None:
         super().__init__(reason)
         self.stderr = stderr
         self.timed_out = timed_out
+        self.ended_with = ended_with
+
+    def reworded(self, reason: str, stderr: str | None = None) -> "TrialError":
+        stderr = self.stderr if stderr is None else stderr
+        return TrialError(reason, stderr, timed_out=self.timed_out, ended_with=self.ended_with)
 
 
 @dataclass(frozen=True)
@@ -40,6 +55,7 @@ class Usage:
     elapsed_s: float
     cpu_s: float
     peak_rss_bytes: int
+    exit_status: int = 0
 
 
 @dataclass
@@ -104,9 +120,10 @@ class Launcher:
         env: Mapping[str, str] | None = None,
         cwd: Path | None = None,
         time_limit_s: float | None = None,
+        accepted: Collection[int] = (),
         most_stderr_bytes: int = MOST_STDERR_BYTES,
     ) -> Usage:
-        """Run `argv` without a shell. Anything but exit status 0 is a `TrialError`.
+        """Run `argv` without a shell. Any end but status 0 or an `accepted` one is a `TrialError`.
 
         A longer `stderr` than `most_stderr_bytes` keeps only its first and last 64 KiB.
         """
@@ -126,19 +143,22 @@ class Launcher:
         if isinstance(reply, int):
             raise TrialError(f"could not start {words[0]}: {os.strerror(reply)}")
         self.children_cpu_s += reply["cpu_s"]
-        failure = None
-        has_obeyed = reply["interrupted"] and reply["exit_status"] in _ENDED_BY_SIGINT
+        failure, status = None, reply["exit_status"]
+        if reply["interrupted"] and status in _ENDED_BY_SIGINT:
+            status = 0
         if reply["timed_out"]:
             reason = f"timed out after {time_limit_s:g} s"
             failure = TrialError(reason, both_ends_of(stderr), timed_out=True)
-        elif reply["exit_status"] != 0 and not has_obeyed:
-            failure = TrialError(describe_exit(reply["exit_status"]), both_ends_of(stderr))
+        elif status < 0:
+            failure = TrialError(describe_exit(status), both_ends_of(stderr))
+        elif status != 0 and status not in accepted:
+            failure = TrialError(describe_exit(status), both_ends_of(stderr), ended_with=status)
         # Now, while the files that may have filled the disk are still there.
         if written := stdout or (stderr if failure else None):
             require_disk_space(written.parent)
         if failure:
             raise failure
-        return Usage(reply["elapsed_s"], reply["cpu_s"], reply["peak_rss_bytes"])
+        return Usage(reply["elapsed_s"], reply["cpu_s"], reply["peak_rss_bytes"], status)
 
     def _ask(self, request: Mapping[str, Any] | None) -> Any:
         assert self._process.stdin

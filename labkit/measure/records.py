@@ -89,6 +89,7 @@ class Trial(BaseModel, frozen=True):
     other_cpu_s: float = 0
     values: dict[str, int | float] = {}
     answer: str | None = None
+    exit_status: int | None = None
     series: dict[str, str] = {}
     reason: str = ""
     stderr: str = ""

@@ -41,6 +41,7 @@ from labkit.measure.screening import (
     describe_failures,
     how_it_failed,
     screen,
+    status_advice,
 )
 from labkit.measure.settings import secrets_of
 from labkit.measure.stats import Comparison, allowing_for_failures, confidence_at, ratio_by_round
@@ -189,7 +190,16 @@ class Run:
         """Raise a `MeasurementError` with each failed variant's first failure and its stderr."""
         faults = [each for each in self.failed_trials if not self.plans[each.benchmark].may_fail]
         if faults:
-            raise MeasurementError(describe_failures(faults, names_benchmarks=len(self.plans) > 1))
+            raise MeasurementError(
+                describe_failures(
+                    faults, names_benchmarks=len(self.plans) > 1, advice=self.status_advice
+                )
+            )
+
+    def status_advice(self, variant: str) -> str:
+        """Names `--exit-status`, where the run has that option and it would help."""
+        has_option = "exit_status" in self.manifest.parameters
+        return status_advice(self._trials, variant) if has_option else ""
 
     def tolerated_failures(self) -> str:
         """What failed where that is no fault, as a search's guess may, with what it printed."""

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,6 +10,8 @@ from labkit.measure.records import FAILURES_TO_GIVE_UP, BenchmarkPlan, Trial
 from labkit.units import counted
 
 _SHORTEST_LOAD_SAMPLE_S = 1
+# From here on, a status is that of `timeout`, of a shell, or of a runtime that is out of memory.
+_FIRST_SPECIAL_STATUS = 124
 _FIRST_LINES_SHOWN, _LAST_LINES_SHOWN = 3, 7
 
 
@@ -74,6 +76,19 @@ def how_it_failed(failures: Iterable[Failure], variant: str) -> str:
     return f"{variant} {how} in {counted(len(statuses), 'trial')}"
 
 
+def status_advice(trials: Iterable[Trial], variant: str) -> str:
+    """To follow a failure's reason, if the variant's program failed with one status every time."""
+    # A trial that worked and has no status did not run the program: it may have built it.
+    own = (each for each in trials if each.variant == variant)
+    ends = {(each.status, each.exit_status) for each in own} - {("ok", None)}
+    if len(ends) != 1:
+        return ""
+    ((outcome, status),) = ends
+    if outcome != "failed" or status is None or status >= _FIRST_SPECIAL_STATUS:
+        return ""
+    return f" (if that is normal, give --exit-status {status}, or exit_status in a notebook)"
+
+
 def count_missing(trials: Sequence[Trial], plans: Mapping[str, BenchmarkPlan]) -> int:
     by_case = defaultdict(list)
     for trial in trials:
@@ -93,15 +108,21 @@ def background_cores(trials: Sequence[Trial]) -> float:
     return max(others_s / took_s, 0) if took_s >= _SHORTEST_LOAD_SAMPLE_S else math.nan
 
 
-def describe_failures(failures: Sequence[Failure], *, names_benchmarks: bool) -> str:
-    """Each failed variant's first failure, with its stderr."""
+def describe_failures(
+    failures: Sequence[Failure],
+    *,
+    names_benchmarks: bool,
+    advice: Callable[[str], str] | None = None,
+) -> str:
+    """Each failed variant's first failure, with any `advice` on that variant, and its stderr."""
     first: dict[tuple[str, str], Failure] = {}
     for failure in failures:
         first.setdefault((failure.benchmark, failure.variant), failure)
     lines = [f"{counted(len(failures), 'trial')} failed and entered no statistic."]
     for failure in first.values():
         where = f" in {failure.benchmark}" if names_benchmarks else ""
-        lines.append(f"  {failure.variant}{where}: {failure.reason}")
+        cure = advice(failure.variant) if advice else ""
+        lines.append(f"  {failure.variant}{where}: {failure.reason}{cure}")
         lines += [f"    {line}" for line in both_ends(failure.stderr)]
     return "\n".join(lines)
 

@@ -7,10 +7,10 @@ however the trial or labkit ends.
 import shlex
 import socket
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -56,8 +56,8 @@ class ServerSettings(Parameters):
 
 @dataclass(frozen=True)
 class Served:
-    """`usage` has the load's elapsed time, with the CPU time and peak RSS of the server's whole
-    life. `period` is when the load ran, by the wall clock."""
+    """`usage` has the load's elapsed time and exit status, with the CPU time and peak RSS of the
+    server's whole life. `period` is when the load ran, by the wall clock."""
 
     usage: Usage
     period: tuple[float, float]
@@ -91,8 +91,12 @@ class Serving:
         stdin: Path | None = None,
         stdout: Path | None = None,
         env: Mapping[str, str] | None = None,
+        accepted: Collection[int] = (),
     ) -> Served:
-        """`stdin` and `env` are the server's. `stdout` and the time limit are the load's."""
+        """`stdin` and `env` are the server's. `stdout` and the time limit are the load's.
+
+        The load may end with an `accepted` status, and so may the server once it is told to stop.
+        """
         port = self.ready_port or _free_port()
         with Scratch() as scratch:
             said, errors = scratch / "stdout", scratch / "stderr"
@@ -100,13 +104,15 @@ class Serving:
             errors.touch()
             is_ready = self._test_of_readiness(harness, port, (said, errors))
             argv, heard = _at(port, server), said if self.ready_line else None
-            with _running(argv, stdin=stdin, stdout=heard, stderr=errors, env=env) as running:
+            with _running(
+                argv, stdin=stdin, stdout=heard, stderr=errors, env=env, accepted=accepted
+            ) as running:
                 self._await(is_ready, running, errors)
                 started = time.time()
-                load = self._load(harness, port, stdout, running, errors)
+                load = self._load(harness, port, stdout, running, errors, accepted)
                 period = (started, time.time())
                 usage = self._stop(running, errors)
-        return Served(Usage(load.elapsed_s, usage.cpu_s, usage.peak_rss_bytes), period)
+        return Served(replace(load, cpu_s=usage.cpu_s, peak_rss_bytes=usage.peak_rss_bytes), period)
 
     def _test_of_readiness(
         self, harness: Harness, port: int, outputs: Sequence[Path]
@@ -139,7 +145,13 @@ class Serving:
                 raise TrialError(f"{reason} ({advice}raise --server-wait)", both_ends_of(errors))
 
     def _load(
-        self, harness: Harness, port: int, stdout: Path | None, server: _Running, errors: Path
+        self,
+        harness: Harness,
+        port: int,
+        stdout: Path | None,
+        server: _Running,
+        errors: Path,
+        accepted: Collection[int],
     ) -> Usage:
         with _running(
             _at(port, self.load),
@@ -147,6 +159,7 @@ class Serving:
             stderr=errors.with_name("load"),
             env=without_ghcrts(),
             time_limit_s=harness.time_limit_s,
+            accepted=accepted,
         ) as load:
             wait([server.ending, load.ending], return_when=FIRST_COMPLETED)
             if load.ending.done() and load.ending.exception():
@@ -155,8 +168,7 @@ class Serving:
             try:
                 return load.ending.result()
             except TrialError as error:
-                reason = f"the load failed: {error}"
-                raise TrialError(reason, error.stderr, timed_out=error.timed_out) from None
+                raise error.reworded(f"the load failed: {error}") from None
 
     def _stop(self, server: _Running, errors: Path) -> Usage:
         """A Haskell program writes its statistics on SIGINT, and none on SIGTERM."""
@@ -167,7 +179,7 @@ class Serving:
             reason = f"the server had not stopped {self.wait_s:g} s after SIGINT"
             raise TrialError(reason, both_ends_of(errors)) from None
         except TrialError as error:
-            raise TrialError(f"the server failed as it stopped: {error}", error.stderr) from None
+            raise error.reworded(f"the server failed as it stopped: {error}") from None
 
 
 def serving_of(settings: ServerSettings, servers: Sequence[Sequence[str]]) -> Serving | None:
@@ -200,6 +212,7 @@ def _running(
     stdout: Path | None,
     stderr: Path,
     env: Mapping[str, str] | None,
+    accepted: Collection[int],
     stdin: Path | None = None,
     time_limit_s: float | None = None,
 ) -> Iterator[_Running]:
@@ -207,7 +220,9 @@ def _running(
         try:
             launcher.wait_until_started()
             streams = partial(launcher.run, stdin=stdin, stdout=stdout, stderr=stderr)
-            ending = thread.submit(streams, argv, env=env, time_limit_s=time_limit_s)
+            ending = thread.submit(
+                streams, argv, env=env, time_limit_s=time_limit_s, accepted=accepted
+            )
             yield _Running(launcher, ending)
         finally:
             launcher.abort()
@@ -215,7 +230,9 @@ def _running(
 
 def _require_alive(server: _Running, errors: Path, moment: str) -> None:
     if server.ending.done():
-        how = server.ending.exception() or "exit status 0; it has to stay in the foreground"
+        how = server.ending.exception() or (
+            f"exit status {server.ending.result().exit_status}; it has to stay in the foreground"
+        )
         raise TrialError(f"the server ended {moment}: {how}", both_ends_of(errors))
 
 

@@ -14,10 +14,12 @@ from labkit.measure.plans import Experiment
 from labkit.measure.run import Run
 from labkit.measure.settings import ClusterSettings, Rounds
 from labkit.measure.study import Study
+from labkit.running.exit_status import ExitStatuses, exit_status_option
 
 
 class OwnSettings(ClusterSettings):
     rounds: Rounds = 10
+    exit_status: ExitStatuses = exit_status_option()
 
 
 @dataclass(frozen=True)
@@ -36,8 +38,13 @@ def study(
     claims: Sequence[Expectation] = (),
     *,
     same_output: bool = False,
+    exit_status: int | Sequence[int] = (),
 ) -> Study[Any, Any]:
-    """An experiment for `labkit.start`. `variants` are commands by name, the baseline first."""
+    """An experiment for `labkit.start`. `variants` are commands by name, the baseline first.
+
+    They may end with 0, with an `exit_status` given here, or with one that the notebook sets.
+    """
+    always = OwnSettings.parse({"exit_status": exit_status}).exit_status
     if len(variants) < 2:
         raise InputError("A study compares variants with the first. Give at least two.")
     for claim in claims:
@@ -50,7 +57,13 @@ def study(
             raise InputError(f"The claim {claim.statement!r} needs a positive ratio other than 1.")
 
     def experiment(settings: OwnSettings) -> Experiment:
-        return commands_experiment(variants, settings.rounds, same_output=same_output)
+        accepted = [*always, *settings.exit_status]
+        plan = commands_experiment(
+            variants, settings.rounds, same_output=same_output, accepted=accepted
+        )
+        if always:  # no parameter holds these, and they are a part of the run's identity
+            return replace(plan, inputs={**plan.inputs, "the study's exit_status": str(always)})
+        return plan
 
     def judge(run: Run) -> CompareResult:
         judged = [

@@ -13,7 +13,7 @@ from bs4 import BeautifulSoup
 from labkit.measure.records import FAILURE_COLUMN, WITHHELD, Trial
 from labkit.measure.run import Run
 
-_DIGEST = re.compile(r"\d+ bytes, sha256 [0-9a-f]+")
+_DIGEST = re.compile(r"\d+ bytes, sha256 [0-9a-f]+(?:, exit status \d+)?")
 # pandas cuts a long cell, so a line is recognised by its beginning too.
 _RECOGNISED_BY = 30
 _SHORTEST_RECOGNISED = 4

@@ -8,7 +8,7 @@ SHORT_RANGE = 8
 # Between two commits that work. After that many, the rest of them are taken to fail too.
 MOST_BROKEN = 8
 
-_FEW_BROKEN = 3
+FEW_BROKEN = 3
 
 
 def next_commit(
@@ -31,7 +31,7 @@ def next_commit(
             continue
         if older >= 0 and newer < count and not differ(older, newer):
             continue
-        if len(failed) >= _FEW_BROKEN:  # they come in runs, so look far from the known ones
+        if len(failed) >= FEW_BROKEN:  # they come in runs, so look far from the known ones
             return sum(max(pairwise([older, *failed, newer]), key=lambda g: g[1] - g[0])) // 2
         if newer == count:
             return untried[-1]

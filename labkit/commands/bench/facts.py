@@ -23,6 +23,7 @@ SUITE = "suite"
 ALL_VARIANTS, REPEATED_BUILDS = "the comparison", "repeated builds"
 # Each of these stages is a benchmark of one variant.
 BUILD, FIRST_LOOK, RESIDENCY, INSTRUCTIONS = "build", "first look", "residency", "instructions"
+FIRST_RUN = "first run"
 
 
 def stage_of(stage: str, variant: str) -> str:
@@ -47,6 +48,9 @@ class History(BaseModel, frozen=True):
 
 
 class BenchFacts(Facts, frozen=True):
+    """A run that `times_first_variant` does so before any other runs, for the time limit."""
+
     candidates: list[Candidate]
     histories: list[History]
     rss_floor_bytes: int
+    times_first_variant: bool = False

@@ -94,7 +94,17 @@ class Figures:
         return outputs.outputs_of(self._run, self._source(variant), variant)
 
     def has_other_output(self, variant: str, baseline: str) -> bool:
-        return outputs.differ(self.outputs(variant), self.outputs(baseline))
+        differs = outputs.differ(self.outputs(variant), self.outputs(baseline))
+        return differs or self.has_other_status(variant, baseline)
+
+    def has_other_status(self, variant: str, baseline: str) -> bool:
+        """This counts as other output, even where what the baseline prints varies."""
+        ours, theirs = self._statuses(variant), self._statuses(baseline)
+        return len(theirs) == 1 and not ours <= theirs
+
+    def _statuses(self, variant: str) -> set[int]:
+        own = (each for each in self._run.trials(self._source(variant)) if each.variant == variant)
+        return {each.exit_status or 0 for each in own if each.status == "ok"}
 
     def is_too_small(self, variant: str) -> bool:
         """No process is reported smaller than the launcher that starts it."""

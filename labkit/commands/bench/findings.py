@@ -40,8 +40,10 @@ class Outcome:
     figures: Mapping[Figure, Measured]
     is_cached: bool = False
     has_other_output: bool = False
+    has_other_status: bool = False
     lapse: str = ""
     failure: str = ""
+    advice: str = ""
     stderr: str = ""
 
     @property
@@ -86,7 +88,10 @@ def outcomes_of(run: Run, figures: Figures) -> list[Outcome]:
         if set(found) <= {Figure("build")}:
             failed = next((each for each in run.failed_trials if each.variant == name), None)
             why, said = (failed.reason, failed.stderr) if failed else ("it has not run yet", "")
-            outcomes.append(Outcome(candidate=candidate, figures={}, failure=why, stderr=said))
+            advice = run.status_advice(name)
+            outcomes.append(
+                Outcome(candidate=candidate, figures={}, failure=why, advice=advice, stderr=said)
+            )
             continue
         outcomes.append(
             Outcome(
@@ -94,6 +99,7 @@ def outcomes_of(run: Run, figures: Figures) -> list[Outcome]:
                 figures={figure: _measured(figures, name, baseline, figure) for figure in found},
                 is_cached=not builds[0].values,
                 has_other_output=figures.has_other_output(name, baseline),
+                has_other_status=figures.has_other_status(name, baseline),
                 lapse=figures.failure(name),
             )
         )

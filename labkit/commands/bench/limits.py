@@ -40,7 +40,8 @@ def _row(run: Run, figures: Figures, outcome: Outcome, baseline: Outcome, figure
     subject = " in ".join(filter(None, [figure.benchmark, outcome.name]))
     change, fault = outcome.figures[figure].change, outcome.lapse or baseline.lapse
     if outcome.has_other_output:
-        fault = f"its output is not that of {baseline.name}"
+        what = "exit status" if outcome.has_other_status else "output"
+        fault = f"its {what} is not that of {baseline.name}"
     if figure.metric == "residency":  # a peak, which is no average over rounds
         if change and change.direction > 0 and not figures.peak(outcome.name).is_known:
             fault = fault or "its peak may be higher than any that the collector saw"

@@ -4,16 +4,19 @@ import hashlib
 import os
 import shlex
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 
-from labkit.commands.bench import trials
-from labkit.commands.bench.bisection import next_commit
+from labkit.commands.bench import time_limit, trials
+from labkit.commands.bench.bisection import FEW_BROKEN, next_commit
 from labkit.commands.bench.command import Command
 from labkit.commands.bench.facts import (
     ALL_VARIANTS,
     BUILD,
     FIRST_LOOK,
+    FIRST_RUN,
     INSTRUCTIONS,
     METRICS,
     REPEATED_BUILDS,
@@ -35,6 +38,7 @@ from labkit.measure.counts import spread
 from labkit.measure.experiment import Benchmark, Harness, Observation, Variant
 from labkit.measure.plans import Batches, Search
 from labkit.measure.process import rss_floor_bytes
+from labkit.measure.records import Trial
 from labkit.measure.run import Run
 from labkit.measure.stats import FEWEST_ROUNDS
 from labkit.project.programs import DOES_NOT_BUILD
@@ -56,7 +60,10 @@ def make_plan(settings: BenchSettings) -> Search:
     if limits and len(candidates) == 1:
         raise InputError("A limit needs two variants. Give --rev, --ghc or --ghc-options twice.")
     facts = BenchFacts(
-        candidates=candidates, histories=histories, rss_floor_bytes=rss_floor_bytes()
+        candidates=candidates,
+        histories=histories,
+        rss_floor_bytes=rss_floor_bytes(),
+        times_first_variant=True,
     )
     toolchains = {label: ghc.build for label, ghc in compilers.items()}
     if settings.counts_instructions:
@@ -108,6 +115,11 @@ def _inputs(project: Project, words: Sequence[str], facts: BenchFacts) -> dict[s
     return inputs
 
 
+def _build_of(name: str, build: Callable[[Harness], Observation]) -> Variant:
+    """The time limit is the command's, and a build may take far longer."""
+    return Variant(name, lambda harness: build(replace(harness, time_limit_s=None)))
+
+
 class _Procedure:
     """Resuming replays this over the stored trials, so it reads only what it has asked for."""
 
@@ -118,11 +130,16 @@ class _Procedure:
         self._working: set[str] = set()
         self._failures: dict[str, str] = {}
         self._differences: dict[tuple[str, str], bool] = {}
+        given_s = settings.time_limit_s
+        self._limit = time_limit.Limit(given_s) if given_s else time_limit.UNSCALED
 
     def carry_out(self, histories: Sequence[History]) -> None:
         in_ranges = {name for history in histories for name in history.names}
         others = [name for name in self._stages if name not in in_ranges]
         self._working |= {name for name in others if self._builds(name, may_fail=False)}
+        for name in takewhile(lambda name: name not in in_ranges, self._stages):
+            if name in self._working and len(self._stages) > 1 and self._needs_a_first_run():
+                self._run_first(name)
         for history in histories:
             self._search(history.names)
         names = [name for name in self._stages if name in self._working]
@@ -133,17 +150,38 @@ class _Procedure:
         for name in others:
             self._take_counts(name, ALL_VARIANTS)
         if self._settings.repeats_builds:
-            builds = self._measure(
+            variants = [_build_of(name, self._stages[name].build_again) for name in names]
+            builds = Benchmark(
                 REPEATED_BUILDS,
-                names,
-                Stage.build_again,
+                variants,
                 rounds=_MOST_REPEATED_BUILDS,
                 warms_up=False,
+                answers_may_differ=not self._settings.same_output,
             )
+            self._ask(builds)
             in_rounds.append(builds)
         if limits := self._settings.limits:
             for benchmark in in_rounds:
                 self._batches.extend(benchmark, partial(more_rounds, limits))
+
+    def _needs_a_first_run(self) -> bool:
+        """The stored facts decide, since a resumed run has to keep the order that it began with."""
+        return (
+            self._limit is time_limit.UNSCALED and self._run.facts(BenchFacts).times_first_variant
+        )
+
+    def _run_first(self, name: str) -> None:
+        """Rounds are in a random order, so one that never ends could otherwise come first."""
+        benchmark = stage_of(FIRST_RUN, name)
+        self._measure(benchmark, [name], trials.measure, rounds=1, warms_up=False)
+        self._scale_limit(benchmark, name)
+
+    def _scale_limit(self, benchmark: str, name: str) -> None:
+        if self._limit is time_limit.UNSCALED and (good := self._good_trials(benchmark, name)):
+            self._limit = time_limit.scaled_from(name, good)
+
+    def _good_trials(self, benchmark: str, name: str) -> list[Trial]:
+        return [t for t in self._run.trials(benchmark) if t.variant == name and t.status == "ok"]
 
     def _refuse_a_missing_program(self) -> None:
         for name, reason in reversed(self._failures.items()):
@@ -159,14 +197,22 @@ class _Procedure:
             )
             if commit is None:
                 break
+            if self._lacks_a_start(names, broken) and self._needs_a_first_run():
+                commit = len(broken)
             (working if self._works(names[commit]) else broken).append(commit)
             ends = (self._failures.get(names[end], DOES_NOT_BUILD) for end in (0, -1))
             if DOES_NOT_BUILD not in ends:  # both build and fail, so the command is at fault
                 break
         self._working |= {names[commit] for commit in working}
 
+    def _lacks_a_start(self, names: Sequence[str], broken: Sequence[int]) -> bool:
+        """Whether a range's first few commits do not build. The next then sets the time limit,
+        and not the last, which is the likeliest never to end."""
+        reasons = {self._failures.get(name) for name in names[: len(broken)]}
+        return reasons == {DOES_NOT_BUILD} and len(broken) < FEW_BROKEN
+
     def _builds(self, name: str, *, may_fail: bool) -> bool:
-        variants = [Variant(name, self._stages[name].build)]
+        variants = [_build_of(name, self._stages[name].build)]
         benchmark = stage_of(BUILD, name)
         self._ask(Benchmark(benchmark, variants, rounds=1, warms_up=False, may_fail=may_fail))
         return self._succeeded(benchmark, name)
@@ -178,6 +224,7 @@ class _Procedure:
         self._measure(benchmark, [name], trials.measure, rounds=FEWEST_ROUNDS, warms_up=False)
         if not self._succeeded(benchmark, name):
             return False
+        self._scale_limit(benchmark, name)
         self._take_counts(name, benchmark)
         return True
 
@@ -191,13 +238,16 @@ class _Procedure:
     def _take_counts(self, name: str, earlier: str) -> None:
         if not (seen := self._run.values(earlier, name, "residency")):
             return  # it failed, is a suite, or started none of the variant's programs
-        probe = partial(trials.probe_residency, max(seen.values()))
-        alone = partial(self._measure, names=[name], warms_up=False)
+        ordinary = self._good_trials(earlier, name)
+        # With a status that it never has otherwise, it did not do the same work.
+        usual = {trial.exit_status or 0 for trial in ordinary}
+        limit = self._limit if self._settings.time_limit_s else time_limit.for_counting(ordinary)
+        probe = partial(trials.probe_residency, max(seen.values()), usual)
+        alone = partial(self._measure, names=[name], warms_up=False, limit=limit)
         alone(stage_of(RESIDENCY, name), take=probe, rounds=PROBES, may_fail=True)
         if self._settings.counts_instructions:
-            alone(
-                stage_of(INSTRUCTIONS, name), take=trials.count_instructions, rounds=FEWEST_ROUNDS
-            )
+            count = partial(trials.count_instructions, usual)
+            alone(stage_of(INSTRUCTIONS, name), take=count, rounds=FEWEST_ROUNDS)
 
     def _differ(self, older: str, newer: str) -> bool:
         if (older, newer) not in self._differences:
@@ -229,8 +279,12 @@ class _Procedure:
         rounds: int | None = None,
         warms_up: bool = True,
         may_fail: bool = False,
+        limit: time_limit.Limit | None = None,
     ) -> Benchmark:
-        variants = [Variant(name, partial(take, self._stages[name])) for name in names]
+        hold = (limit or self._limit).hold
+        variants = [
+            Variant(name, partial(hold, partial(take, self._stages[name]))) for name in names
+        ]
         asked = Benchmark(
             benchmark,
             variants,

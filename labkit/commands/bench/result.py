@@ -97,7 +97,7 @@ class BenchResult(CommandResult):
         working = sum(not each.failure for each in self.outcomes)
         if working < min(len(self.outcomes), 2):
             failed = [each for each in self.outcomes if each.failure][-1]
-            said = f"{failed.name}: {failed.failure}{indented(failed.stderr)}"
+            said = f"{failed.name}: {failed.failure}{failed.advice}{indented(failed.stderr)}"
             raise MeasurementError(printable(f"Too few variants work to compare. {said}"))
         self.gate.require_within()
 

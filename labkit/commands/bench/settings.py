@@ -6,10 +6,11 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from labkit.measure.parameters import operand, option
-from labkit.measure.settings import Rounds, Settings
+from labkit.measure.settings import Rounds, Settings, TimeLimit, time_limit
 from labkit.measure.stats import FEWEST_ROUNDS
 from labkit.measure.value_types import Items, Maybe, Number, Text, Whole
 from labkit.project.options import GHC_MEANING, build_option
+from labkit.running.exit_status import ExitStatuses, exit_status_option
 from labkit.running.gate import METRIC_NAMES, fail_over_option, parse_limits
 
 EXAMPLE = Path(__file__).with_name("example")
@@ -37,6 +38,7 @@ class BenchSettings(Settings):
     instructions: bool = option(False, "also count instructions, under Valgrind")
     time_builds: bool = option(False, "build each variant up to 5 more times, for an interval")
     same_output: bool = option(False, "fail a variant whose standard output is not the first's")
+    exit_status: ExitStatuses = exit_status_option()
     least_step: Annotated[Number, Field(ge=0, le=1000)] = option(
         0.5, "the smallest change in a count that is a step in a range", metavar="PERCENT"
     )
@@ -45,6 +47,9 @@ class BenchSettings(Settings):
     )
     cache: bool = option(True, "use builds that were kept from earlier runs")
     markdown: bool = option(False, "print a table for a pull request")
+    time_limit_s: Maybe[TimeLimit] = time_limit(
+        None, "the most seconds for each run; by default scaled from the first variant"
+    )
 
     @property
     def folder(self) -> Path:

@@ -3,6 +3,7 @@
 import shlex
 import shutil
 from collections.abc import Collection
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from labkit.formats.benchmark_rows import SUITE_FORMATS, numbered
 from labkit.formats.reading import Reading, UnreadableError
 from labkit.lazy import pd
 from labkit.measure.counts import padding
-from labkit.measure.experiment import Harness, Observation
+from labkit.measure.experiment import ANY_OUTPUT, Harness, Observation
 from labkit.measure.process import TrialError, Usage
 from labkit.toolchains.native import counting_instructions
 
@@ -27,20 +28,23 @@ _NO_CSV = "CSV report cannot proceed"
 
 
 def measure(stage: Stage, harness: Harness) -> Observation:
-    usage, reports = _run(stage, harness)
+    usage, reports = _run(stage, harness, stage.settings.exit_status)
     if (suite := _suite(stage.folder)) is not None:
         # A suite runs for as long as it likes, so its own totals say nothing.
-        return Observation({}, series={SUITE: suite})
+        return Observation({}, ANY_OUTPUT, {SUITE: suite}, usage.exit_status)
     values = {"time": usage.elapsed_s, "cpu": usage.cpu_s, "rss": usage.peak_rss_bytes}
     if allocated := _figures(reports, "allocated_bytes"):
         values["allocated"] = sum(allocated)
         values["residency"] = max(_figures(reports, "max_residency_bytes"))
-    return Observation(values, digest_without(stage.folder / "stdout", stage.folder))
+    output = digest_without(stage.folder / "stdout", stage.folder)
+    return Observation(values, output, exit_status=usage.exit_status)
 
 
-def probe_residency(seen_bytes: float, stage: Stage, harness: Harness) -> Observation:
+def probe_residency(
+    seen_bytes: float, accepted: Collection[int], stage: Stage, harness: Harness
+) -> Observation:
     is_logged, flags = harness.round == ONE_GENERATION, probe_flags(harness.round, seen_bytes)
-    _, reports = _run(stage, harness, rts_flags=flags, logs_collections=is_logged)
+    _, reports = _run(stage, harness, accepted, rts_flags=flags, logs_collections=is_logged)
     sizes, held = (
         _figures(reports, f"{name}_bytes") for name in ("max_residency", "memory_in_use")
     )
@@ -54,10 +58,10 @@ def probe_residency(seen_bytes: float, stage: Stage, harness: Harness) -> Observ
     return Observation({"residency": round(max(sizes)), HELD: max(held)})
 
 
-def count_instructions(stage: Stage, harness: Harness) -> Observation:
+def count_instructions(accepted: Collection[int], stage: Stage, harness: Harness) -> Observation:
     """With no timer, a run that is fifty times slower still does the same work."""
     valgrind = shlex.join(counting_instructions(stage.folder / "reports/instructions-"))
-    _, reports = _run(stage, harness, wrapper=f"{valgrind}$$", rts_flags="-V0")
+    _, reports = _run(stage, harness, accepted, wrapper=f"{valgrind}$$", rts_flags="-V0")
     counts = _figures([each for each in reports if each.name.startswith("instr")], "instructions")
     return Observation({"instructions": sum(counts)} if counts else {})
 
@@ -65,6 +69,7 @@ def count_instructions(stage: Stage, harness: Harness) -> Observation:
 def _run(
     stage: Stage,
     harness: Harness,
+    accepted: Collection[int],
     *,
     wrapper: str = "",
     rts_flags: str = "",
@@ -75,20 +80,36 @@ def _run(
     statistics = "" if wrapper else f"{shlex.quote(f'-t{reports}/')}$$ --machine-readable"
     if logs_collections:
         statistics = f"{shlex.quote(f'-S{reports}/')}$$"
-    stage.install(harness, wrapper, f"{statistics} {rts_flags}")
+    unlimited = replace(harness, time_limit_s=None)  # a resumed run may have to build first
+    install = partial(stage.install, unlimited, wrapper, f"{statistics} {rts_flags}")
+    install()
     shutil.rmtree(reports, ignore_errors=True)
     reports.mkdir()
     csv.unlink(missing_ok=True)
     environment = stage.environment() | padding(harness.round)
-    run = partial(harness.run, stage.argv(), stdout=stage.folder / "stdout", cwd=stage.work)
+    run = partial(
+        harness.run,
+        stage.argv(),
+        stdout=stage.folder / "stdout",
+        stderr=stage.folder / "stderr",
+        cwd=stage.work,
+        accepted=accepted,
+    )
     try:
         usage = run(env=environment | {"TASTY_CSV": str(csv)})
-    except TrialError as error:
-        if _NO_CSV not in error.stderr and _NO_CSV not in start_of(stage.folder / "stdout"):
+        refuses_csv = usage.exit_status != 0 and _refuses_csv(stage.folder)
+    except TrialError:
+        if not (refuses_csv := _refuses_csv(stage.folder)):
             raise
-        stage.install(harness, wrapper, f"{statistics} {rts_flags}")
+    if refuses_csv:
+        install()
         usage = run(env=environment)
     return usage, list(reports.iterdir())
+
+
+def _refuses_csv(folder: Path) -> bool:
+    outputs = (folder / "stdout", folder / "stderr")
+    return any(_NO_CSV in start_of(each) for each in outputs if each.exists())
 
 
 def _readings(content: bytes) -> list[Reading]:

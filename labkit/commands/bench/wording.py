@@ -22,6 +22,8 @@ def _listed(parts: Sequence[str]) -> str:
 def variant_sentence(outcome: Outcome, baseline: str) -> str:
     if outcome.failure:
         return f"{outcome.name} was not measured: {outcome.failure}."
+    if outcome.has_other_status:
+        return f"{outcome.name} has another exit status than {baseline}, so it is not the same job."
     if outcome.has_other_output:
         return f"{outcome.name} has different output from {baseline}, so it is not the same job."
     clauses = []

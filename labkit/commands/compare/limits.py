@@ -32,7 +32,11 @@ def limits_of(fail_over: Sequence[str], *, is_server: bool = False) -> dict[str,
 
 
 def with_limits(
-    plan: Experiment, commands: Mapping[str, str], limits: Mapping[str, float], stdin: Path | None
+    plan: Experiment,
+    commands: Mapping[str, str],
+    limits: Mapping[str, float],
+    stdin: Path | None,
+    accepted: Sequence[int],
 ) -> Experiment:
     if not limits:
         return plan
@@ -40,7 +44,7 @@ def with_limits(
     benchmarks = list(plan.benchmarks)
     for metric in wanted:
         variants = [
-            Variant(name, partial(_count, metric, split_command(command), stdin))
+            Variant(name, partial(_count, metric, split_command(command), stdin, accepted))
             for name, command in commands.items()
         ]
         benchmarks.append(Benchmark(metric, variants, rounds=FEWEST_ROUNDS, warms_up=False))
@@ -56,15 +60,18 @@ def _more_rounds(limits: Mapping[str, float], run: Run, benchmark: str) -> int |
     return further_rounds(limits, gated(run, limits), run, benchmark)
 
 
-def _count(metric: str, words: list[str], stdin: Path | None, harness: Harness) -> Observation:
+def _count(
+    metric: str, words: list[str], stdin: Path | None, accepted: Sequence[int], harness: Harness
+) -> Observation:
+    run = partial(harness.run, stdin=stdin, accepted=accepted)
     environment = os.environ | padding(harness.round)
     with Scratch() as folder:
         if metric == "instructions":
             valgrind = counting_instructions(folder / "counts", with_children=True)
-            harness.run([*valgrind, *words], stdin=stdin, env=environment)
+            run([*valgrind, *words], env=environment)
         else:  # the runtime takes a bare -t even without -rtsopts
             environment["GHCRTS"] = f"{os.environ.get('GHCRTS', '')} -t"
-            harness.run(words, stdin=stdin, stderr=folder / "counts", env=environment)
+            run(words, stderr=folder / "counts", env=environment)
         try:
             readings = [each for path in folder.iterdir() for each in read_any(path.read_bytes())]
         except UnreadableError:

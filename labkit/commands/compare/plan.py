@@ -1,7 +1,7 @@
 """Commands as the variants of one benchmark."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from labkit.files import hide_home
 from labkit.measure.experiment import Benchmark, Harness, Observation, Variant
 from labkit.measure.metrics import PROCESS_METRICS, Metric, process_values
 from labkit.measure.plans import Experiment
-from labkit.measure.process import TrialError, rss_floor_bytes
+from labkit.measure.process import TrialError, Usage, rss_floor_bytes
 from labkit.running.command_lines import (
     digest_of,
     files_named,
@@ -42,14 +42,15 @@ def make_plan(settings: CompareSettings) -> Experiment:
     limits = limits_of(settings.fail_over, is_server=serving is not None)
     if settings.pauses and not serving:
         raise InputError("--pauses is for servers. Give --load too, or leave it out.")
-    method = _Method(settings.same_output, stdin, serving, settings.pauses)
-    return with_limits(_experiment(commands, settings.rounds, method), commands, limits, stdin)
+    method = _Method(settings.same_output, settings.exit_status, stdin, serving, settings.pauses)
+    timings = _experiment(commands, settings.rounds, method)
+    return with_limits(timings, commands, limits, stdin, settings.exit_status)
 
 
 def commands_experiment(
-    commands: Mapping[str, str], rounds: int, *, same_output: bool
+    commands: Mapping[str, str], rounds: int, *, same_output: bool, accepted: Sequence[int]
 ) -> Experiment:
-    return _experiment(commands, rounds, _Method(same_output))
+    return _experiment(commands, rounds, _Method(same_output, accepted))
 
 
 @dataclass(frozen=True)
@@ -57,32 +58,39 @@ class _Method:
     """How each command is measured. A server's output is taken to be its load's."""
 
     same_output: bool
+    accepted: Sequence[int]
     stdin: Path | None = None
     serving: Serving | None = None
     pauses: bool = False
 
     def measure(self, words: list[str], harness: Harness) -> Observation:
         if not self.same_output:
-            return Observation(self._values(words, harness, None))
+            return self._observe(words, harness, None)
         output = harness.raw / "stdout"
         try:
-            return Observation(self._values(words, harness, output), digest_of(output))
+            return replace(self._observe(words, harness, output), answer=digest_of(output))
         finally:
             output.unlink(missing_ok=True)
 
-    def _values(self, words: list[str], harness: Harness, stdout: Path | None) -> dict[str, float]:
+    def _observe(self, words: list[str], harness: Harness, stdout: Path | None) -> Observation:
         if self.serving is None:
-            return process_values(harness.run(words, stdin=self.stdin, stdout=stdout))
+            usage = harness.run(words, stdin=self.stdin, stdout=stdout, accepted=self.accepted)
+            return _observed(usage, {})
+        serve = partial(
+            self.serving.run, harness, stdin=self.stdin, stdout=stdout, accepted=self.accepted
+        )
         if not self.pauses:
-            served = self.serving.run(harness, words, stdin=self.stdin, stdout=stdout)
-            return process_values(served.usage)
+            return _observed(serve(words).usage, {})
         with Scratch() as scratch:
             log = scratch / "eventlog"
-            logging = with_flags(words, eventlog_flags(log))
-            served = self.serving.run(harness, logging, stdin=self.stdin, stdout=stdout)
+            served = serve(with_flags(words, eventlog_flags(log)))
             if not (found := pauses_during(log, served.period)):
                 raise TrialError("the server left no whole eventlog, which --pauses needs")
-        return process_values(served.usage) | {name: found[name] for name in _PAUSE_METRICS}
+        return _observed(served.usage, {name: found[name] for name in _PAUSE_METRICS})
+
+
+def _observed(usage: Usage, pauses: dict[str, float]) -> Observation:
+    return Observation(process_values(usage) | pauses, exit_status=usage.exit_status)
 
 
 def _experiment(commands: Mapping[str, str], rounds: int, method: _Method) -> Experiment:

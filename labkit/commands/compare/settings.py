@@ -7,6 +7,7 @@ from pydantic import Field
 from labkit.measure.parameters import operand, option
 from labkit.measure.settings import ClusterSettings, Rounds
 from labkit.measure.value_types import Items, Maybe, Text
+from labkit.running.exit_status import ExitStatuses, exit_status_option
 from labkit.running.gate import fail_over_option
 from labkit.running.servers import ServerSettings
 
@@ -22,6 +23,7 @@ class CompareSettings(ServerSettings, ClusterSettings):
     )
     rounds: Rounds = option(10, "how often each command is measured", metavar="N")
     same_output: bool = option(False, "fail a command whose standard output is not the first's")
+    exit_status: ExitStatuses = exit_status_option()
     stdin: Maybe[Text] = option(None, "a file to give every run as standard input", metavar="FILE")
     fail_over: Items[Text] = fail_over_option()
     pauses: bool = option(False, "for Haskell servers: compare their GC pauses too")

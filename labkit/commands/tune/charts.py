@@ -158,9 +158,10 @@ def steps_table(run: Run) -> Table:
 
 def discarded_table(run: Run) -> Table | Prose:
     failures = run.failures.drop_duplicates("variant")
-    reasons = failures["reason"].where(
-        failures["status"] != "different answer", "changed the output"
-    )
+    changed = "changed the output"
+    if run.settings(TuneSettings).exit_status:
+        changed += " or the exit status"
+    reasons = failures["reason"].where(failures["status"] != "different answer", changed)
     stderr = ["\n".join(both_ends(text)) for text in failures["stderr"]]
     table = pd.DataFrame({"flags": failures["variant"], "why": reasons, "stderr": stderr})
     if (ranked := run.derived(conclude).ranking) is not None:

@@ -295,13 +295,19 @@ class _Search:
             )
         if statuses == {"different answer"}:
             whose = "load's" if self._settings.load else "command's"
+            if len({trial.exit_status or 0 for trial in self._run.trials(DEFAULT)}) > 1:
+                raise InputError(
+                    f"The {whose} exit status differs from run to run, so it cannot show that a "
+                    "flag is safe. If it needs a fresh start, give --reset."
+                )
             raise InputError(
                 f"The {whose} output differs from run to run, so it cannot show that a flag is "
                 "safe. Give --any-output to check only the exit status."
             )
         if statuses:
             first = failures.iloc[0]
-            message = f"The command fails with no flags added: {first['reason']}."
+            advice = "" if first["round"] else self._run.status_advice(DEFAULT)
+            message = f"The command fails with no flags added: {first['reason']}{advice}."
             if first["round"]:
                 message += " It worked once: if it needs a fresh start, give --reset."
             raise MeasurementError(message + indented(first["stderr"]))

@@ -10,6 +10,7 @@ from labkit.haskell.rts_flags import size_bytes
 from labkit.measure.parameters import operand, option
 from labkit.measure.settings import ClusterSettings, TimeLimit, time_limit
 from labkit.measure.value_types import Items, Maybe, Number, Text, Whole
+from labkit.running.exit_status import ExitStatuses, exit_status_option
 from labkit.running.pauses import LONGEST_PAUSE, P99_PAUSE
 from labkit.running.servers import ServerSettings
 
@@ -76,6 +77,7 @@ class TuneSettings(ServerSettings, ClusterSettings):
         [], "files that the command writes, to compare too", flag="--output", metavar="FILE"
     )
     any_output: bool = option(False, "check only the exit status")
+    exit_status: ExitStatuses = exit_status_option()
     ghcrts: bool = option(False, "pass flags in GHCRTS, which every Haskell child inherits")
     time_limit_s: Maybe[TimeLimit] = time_limit(
         None, "the most seconds for each run; by default set from the first runs"

@@ -14,9 +14,9 @@ from labkit.errors import InputError
 from labkit.files import hide_home, start_of
 from labkit.formats.rts_summary import read_summary, work_balance_pct
 from labkit.haskell.rts_flags import knob_of
-from labkit.measure.experiment import Harness, Observation
+from labkit.measure.experiment import ANY_OUTPUT, Harness, Observation
 from labkit.measure.metrics import PROCESS_METRICS, Metric, Unit, process_values
-from labkit.measure.process import TrialError, Usage
+from labkit.measure.process import TrialError, Usage, both_ends_of
 from labkit.measure.records import WARM_UP
 from labkit.measure.screening import indented
 from labkit.running.command_lines import (
@@ -50,6 +50,7 @@ SERVER_METRICS = METRICS | {P99_PAUSE: Metric("s"), LULL: Metric("s")}
 EARLIER_FLAGS = "flags"
 
 _LESS_WORK = 3
+_RUNTIMES_USAGE = "[+RTS <rtsopts>"
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,14 @@ class Target:
     ) -> Usage:
         """One run with no load, and with RTS flags among its `arguments` or in `ghcrts`."""
         argv, environment = self._prepare(harness, arguments, ghcrts)
-        return harness.run(argv, stdin=self.stdin, stdout=stdout, stderr=stderr, env=environment)
+        return harness.run(
+            argv,
+            stdin=self.stdin,
+            stdout=stdout,
+            stderr=stderr,
+            env=environment,
+            accepted=self.settings.exit_status,
+        )
 
     def _prepare(
         self, harness: Harness, arguments: Sequence[str], ghcrts: Sequence[str]
@@ -104,16 +112,31 @@ class Target:
             environment["GHCRTS"] = " ".join(ghcrts)
         return with_flags(self.words, arguments), environment
 
-    def _run(self, harness: Harness, flags: list[str], stdout: Path, log: Path) -> dict[str, float]:
+    def _run(
+        self, harness: Harness, flags: list[str], stdout: Path, log: Path
+    ) -> tuple[Usage, dict[str, float]]:
+        """With a server's pauses."""
         places = ([], flags) if self.settings.ghcrts else (flags, [])
         if self.serving is None:
-            return process_values(self.start(harness, *places, stdout=stdout))
+            stderr = stdout.with_name("stderr")
+            usage = self.start(harness, *places, stdout=stdout, stderr=stderr)
+            # It then exits at once with status 1, which may be the program's usual one.
+            if usage.exit_status and _RUNTIMES_USAGE in start_of(stderr):
+                raise TrialError("the runtime refused its flags", both_ends_of(stderr))
+            return usage, {}
         argv, environment = self._prepare(harness, *places)
-        served = self.serving.run(harness, argv, stdin=self.stdin, stdout=stdout, env=environment)
+        served = self.serving.run(
+            harness,
+            argv,
+            stdin=self.stdin,
+            stdout=stdout,
+            env=environment,
+            accepted=self.settings.exit_status,
+        )
         pauses = pauses_during(log, served.period)
         if self.settings.minds_pauses and pauses.get(LONGEST_PAUSE) == 0:
             raise TrialError("no collection fell within the load, which needs to be longer")
-        return process_values(served.usage) | pauses
+        return served.usage, pauses
 
     def measure(
         self, flags: Sequence[str], limit_s: float, with_statistics: bool, harness: Harness
@@ -127,8 +150,8 @@ class Target:
             log = scratch / "eventlog"
             if with_statistics and self.logs_pauses:
                 ours += eventlog_flags(log)
-            values = self._run(harness, ours, stdout, log)
-            answer = None if self.settings.any_output else self._answer(stdout)
+            usage, pauses = self._run(harness, ours, stdout, log)
+            answer = ANY_OUTPUT if self.settings.any_output else self._answer(stdout)
             text = start_of(statistics)
         series = {}
         if with_statistics and not flags:
@@ -145,7 +168,8 @@ class Target:
         counted = {name: summary[key] for name, (key, _) in _FROM_SUMMARY.items() if key in summary}
         if not flags and not self.reset and "allocated" in counted:
             self._require_same_work(counted["allocated"], harness.round)
-        return Observation(counted | values, answer, series)
+        values = counted | process_values(usage) | pauses
+        return Observation(values, answer, series, usage.exit_status)
 
     def _require_last_word(self, received: ReceivedFlags | None) -> list[str]:
         """Refuse unless labkit's flags are the ones in force. Gives those that they override."""

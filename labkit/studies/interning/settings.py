@@ -8,6 +8,7 @@ from pydantic import Field
 from labkit.measure.parameters import option
 from labkit.measure.settings import Scale, StudySettings, TimeLimit, time_limit
 from labkit.measure.value_types import Items, Maybe, Number, Selection, Text, Whole
+from labkit.running.exit_status import ExitStatuses, exit_status_option
 from labkit.studies.interning.wrapper import LARGEST_VALUE, RUNTIME_RANGE, Runtime
 
 Group = Literal["types", "programs", "GHC"]
@@ -61,6 +62,7 @@ class InterningSettings(StudySettings):
     source: Maybe[Text] = option(None, "your own program's Main.hs, in place of the workloads")
     arguments: Items[Text] = option([], "to run your own program with")
     ghc_flags: Items[Text] = option([], "to compile your own program with, after -O")
+    exit_status: ExitStatuses = exit_status_option()
     time_limit_s: Maybe[TimeLimit] = time_limit(600)
 
     @property

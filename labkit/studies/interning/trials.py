@@ -63,6 +63,9 @@ class _Outcome:
     points: str
     profile: str
 
+    def observed(self, values: Mapping[str, float], **series: pd.DataFrame) -> Observation:
+        return Observation(values, self.answer, series, self.usage.exit_status)
+
 
 def capabilities() -> int:
     return min(2, this_machine().usable_cores)
@@ -76,7 +79,7 @@ def timings(
     values = process_values(outcome.usage) | {name: counted[name] for name in _FROM_RTS}
     if workload.kind != "own":  # which has fixed points only when they are forced on it
         values["live bytes"] = fullest(read_points(outcome.points)).live_bytes
-    return Observation(values, outcome.answer)
+    return outcome.observed(values)
 
 
 def memory(
@@ -86,7 +89,7 @@ def memory(
     point = fullest(read_points(outcome.points))
     series = {"bands": _bands(outcome.profile, point)} if keeps_bands else {}
     values = {"live bytes": point.live_bytes, "table bytes": point.table_bytes}
-    return Observation(values, outcome.answer, series)
+    return outcome.observed(values, **series)
 
 
 def profile_by_type(workload: Workload, sharing: Sharing, harness: Harness) -> Observation:
@@ -97,7 +100,7 @@ def profile_by_type(workload: Workload, sharing: Sharing, harness: Harness) -> O
     if sizes.empty:
         raise TrialError("its heap profile has no sample at the fullest point")
     values = {"live bytes": point.live_bytes, "profiled bytes": int(sizes.get(workload.name, 0))}
-    return Observation(values, outcome.answer)
+    return outcome.observed(values)
 
 
 def census(
@@ -112,13 +115,13 @@ def census(
         "prediction": pd.DataFrame(rows, columns=["policy", "high", "predicted_bytes"]),
     }
     values = {"evacuate calls": points[-1].visits, "closures copied": points[-1].copies}
-    return Observation(values, outcome.answer, series)
+    return outcome.observed(values, **series)
 
 
 def heap_log(workload: Workload, sharing: Sharing, harness: Harness) -> Observation:
     outcome = _execute(workload, "serial", sharing, harness, statistics_flag="-S")
     heap = heap_series(outcome.statistics, _HEAP_ROWS_KEPT)
-    return Observation({}, outcome.answer, {"heap": heap})
+    return outcome.observed({}, heap=heap)
 
 
 def probe(
@@ -200,6 +203,7 @@ def _execute(
             | sharing.environment
             | {"LABKIT_POINTS": str(points), **(environment or {})},
             cwd=workload.folder.path if workload.folder else scratch,
+            accepted=workload.accepted,
         )
         profile = scratch / "points.hp"
         answer = folder_sha256(scratch / "out") if workload.project else file_sha256(stdout)

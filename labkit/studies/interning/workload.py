@@ -43,6 +43,7 @@ class Workload:
     runtimes: Sequence[Runtime]
     project: GeneratedProject | None = None
     folder: WorkingFolder | None = None
+    accepted: Sequence[int] = ()
 
 
 def workloads_program(ghc: Ghc, runtimes: Sequence[Runtime]) -> Program:
@@ -75,8 +76,10 @@ def values_workload(
 def check_own_program(settings: InterningSettings) -> None:
     """Refuse what can be refused before anything is installed."""
     if settings.source is None:
-        if settings.arguments or settings.ghc_flags:
-            raise InputError("arguments and ghc_flags are for your own program. Set source too.")
+        if settings.arguments or settings.ghc_flags or settings.exit_status:
+            raise InputError(
+                "exit_status, arguments and ghc_flags are for your own program. Set source too."
+            )
         return
     source = Path(settings.source).expanduser()
     if not source.is_file() or source.suffix not in (".hs", ".lhs"):
@@ -135,4 +138,12 @@ def _own_workload(ghc: Ghc, settings: InterningSettings) -> Workload:
             f"{error}\nMend it, or give the flags that it needs in ghc_flags."
         ) from None
     folder = WorkingFolder(program.executable(builds[0]), settings.arguments, project.snapshot)
-    return Workload(main.name, "own", program, folder.arguments, settings.runtimes, folder=folder)
+    return Workload(
+        main.name,
+        "own",
+        program,
+        folder.arguments,
+        settings.runtimes,
+        folder=folder,
+        accepted=settings.exit_status,
+    )

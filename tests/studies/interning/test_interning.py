@@ -241,6 +241,11 @@ def test_a_program_that_always_fails_still_gets_its_report(tmp_path):
     assert set(run.claims["verdict"]) == {"cannot tell"}
     assert "no input" in run.failures["stderr"][0]
     assert "exit status 1" in (run.folder / "report.html").read_text("utf-8")
+    assert "--exit-status 1" in run.status_advice("stock")
+
+    accepted = run_study(**given, exit_status=1, swept_highs=[255])
+    assert accepted.failures.empty
+    assert "live bytes" in set(accepted.results["metric"])
 
 
 @pytest.mark.parametrize(
