@@ -33,9 +33,7 @@ def short_limit(monkeypatch):
     return given
 
 
-def bench(repository, rev, build="grep -q print Main.hs", **options):
-    """By default with a build that only checks the source, since most of the scripts run none."""
-    options["build"] = build
+def bench(repository, rev, **options):
     table = labkit.bench(repository.folder, "sh run.sh", rev=rev, rounds=3, report=False, **options)
     return Run(table.attrs["folder"])
 
@@ -44,7 +42,7 @@ def test_a_linter_is_counted_and_another_status_is_another_job(repository, commi
     revs = [commit("Main; exit 3"), commit("Main; exit 0")]
     with pytest.raises(MeasurementError, match="give --exit-status 3"):
         bench(repository, revs[0])
-    run = bench(repository, revs, build=None, exit_status=3)
+    run = bench(repository, revs, exit_status=3)
     assert run.failures.empty
     assert any(name.startswith("residency") for name in run.results["benchmark"])
     result = conclude(run)
@@ -84,7 +82,7 @@ def test_a_range_that_starts_broken_takes_its_limit_from_the_next_commit(
 
 def test_a_given_limit_is_the_commands_and_not_the_builds(repository, commit):
     with pytest.raises(MeasurementError, match=r": timed out after 0.01 s \(raise it with --time-"):
-        bench(repository, commit("sleep 600"), build="sleep 0.1", time_limit_s=0.01, cache=False)
+        bench(repository, commit("sleep 600"), time_limit_s=0.01, cache=False)
 
 
 def test_an_unfinished_run_from_before_the_default_limit_resumes(
