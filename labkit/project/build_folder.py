@@ -19,7 +19,9 @@ from labkit.project.mirror import Mirror, remove
 from labkit.project.snapshot import Snapshot
 from labkit.toolchains.ghc import Ghc
 
-_ERROR = re.compile(r"\berror\b|^cabal: |^ghc[-\d.]*: ", re.I)
+_ERROR = re.compile(r"\berror\b|^cabal: |^ghc[-\d.]*: ", re.I | re.M)
+# Stack says this of each new stand-in for GHC, and goes on.
+_STALE_STACK_CACHE = re.compile(r"Warning: Trouble loading CompilerPaths cache:.*\n(?: .*\n|\n)*")
 _ERROR_LINES, _LONGEST_LINE = 30, 500
 
 
@@ -133,7 +135,9 @@ class BuildFolder:
                 cwd=cwd or self.folder,
             )
         except TrialError as error:
-            said = "\n".join(start_of(path) for path in (stderr, self.stdout) if path.exists())
+            said = start_of(stderr) if stderr.exists() else ""
+            if not _ERROR.search(said) and self.stdout.exists():
+                said += f"\n{start_of(self.stdout)}"
             excerpt = _excerpt(self.as_the_user_knows_it(said))
             raise TrialError(str(error), excerpt, timed_out=error.timed_out) from None
         return usage.elapsed_s
@@ -164,9 +168,11 @@ def differences(one: Mapping[str, str], other: Mapping[str, str]) -> list[str]:
 
 def _excerpt(said: str) -> str:
     """The first line, where a runtime puts the cause, and then from the first error on."""
-    lines = said.strip().split("\n")
+    lines = _STALE_STACK_CACHE.sub("", said).strip().split("\n")
     errors = (number for number, line in enumerate(lines) if _ERROR.search(line))
     start = next(errors, max(len(lines) - _ERROR_LINES, 0))
     opening = [lines[0], "[...]"] if start > 1 else lines[:start]
+    if "warning" in lines[0].lower():
+        opening = []
     shown = [*opening, *lines[start : start + _ERROR_LINES]]
     return "\n".join(line[:_LONGEST_LINE] for line in shown)
