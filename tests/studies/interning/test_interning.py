@@ -38,6 +38,7 @@ from labkit.toolchains.ghc import find_ghc
 OWN = """
 import qualified Data.Map.Strict as Map
 import System.Environment (getArgs)
+import System.Exit (ExitCode (..), exitWith)
 import Cell
 
 main :: IO ()
@@ -46,6 +47,7 @@ main = do
   size <- read <$> readFile file
   let cells = Map.fromList [(key, cell key) | key <- [1 .. size]]
   mapM_ (\\shift -> print (length (show (map ((+ shift) . value) (Map.elems cells))))) [1 .. 9]
+  exitWith (ExitFailure 3)
 """
 CELL = """
 module Cell where
@@ -214,7 +216,7 @@ def test_your_own_program_is_counted_measured_and_left_alone(tmp_path, contents,
         (project / name).write_text(text, "utf-8")
     monkeypatch.chdir(project)
     before = contents(project)
-    given = {"source": "Main.hs", "arguments": "size.txt", "compilers": "9.12.1"}
+    given = {"source": "Main.hs", "arguments": "size.txt", "compilers": "9.12.1", "exit_status": 3}
     run = labkit.run("interning", given, out=tmp_path / "run")
     assert run.failures.empty
     assert contents(project) == before
@@ -242,10 +244,6 @@ def test_a_program_that_always_fails_still_gets_its_report(tmp_path):
     assert "no input" in run.failures["stderr"][0]
     assert "exit status 1" in (run.folder / "report.html").read_text("utf-8")
     assert "--exit-status 1" in run.status_advice("stock")
-
-    accepted = run_study(**given, exit_status=1, swept_highs=[255])
-    assert accepted.failures.empty
-    assert "live bytes" in set(accepted.results["metric"])
 
 
 @pytest.mark.parametrize(
