@@ -1,6 +1,6 @@
 """What kept builds save on a real project, beside builds from nothing in the same run.
 
-    python benchmarks/kept_builds.py DIR A..B [--exe NAME] -- ARG...
+    python benchmarks/kept_builds.py DIR A..B [--exe NAME] [--ghc-options=FLAGS] -- ARG...
 
 The working tree is profiled twice with the arguments. The cache of builds is an empty one.
 """
@@ -15,44 +15,44 @@ from labkit.measure.experiment import Harness
 from labkit.measure.process import Launcher
 from labkit.project.history import resolve_range
 from labkit.project.programs import Build, OneProgram
-from labkit.project.project import Project
+from labkit.project.project import Project, split_options
 from labkit.project.working_folder import WorkingFolder
 from labkit.scratch import Scratch
 
 
-def build(project: Project, exe: str | None, harness: Harness, *, use_cache: bool) -> Build:
+def open_project(given: argparse.Namespace) -> Project:
+    return Project.open(given.project, flags=split_options(given.ghc_options))
+
+
+def timed_build(
+    project: Project, commit: str, exe: str | None, harness: Harness, *, use_cache: bool
+) -> tuple[float, Build]:
+    started = time.perf_counter()
     with Scratch() as destination:
-        return project.build(OneProgram(exe), destination, harness, use_cache=use_cache)
+        made = project.at(commit).build(OneProgram(exe), destination, harness, use_cache=use_cache)
+    return time.perf_counter() - started, made
 
 
 def replay(project: Project, commits: str, exe: str | None, harness: Harness) -> None:
-    """Each commit is built both ways, one after the other, so that drift cancels."""
-    totals_s = {True: 0.0, False: 0.0}
-    history = resolve_range(project.folder, commits)
+    """A build from nothing is the mean of the first commit's and, at the end, the last one's."""
+    history, times_s = resolve_range(project.folder, commits), []
     for commit in history:
-        times_s = {}
-        for use_cache in (True, False):
-            started = time.perf_counter()
-            made = build(project.at(commit.hash), exe, harness, use_cache=use_cache)
-            times_s[use_cache] = time.perf_counter() - started
-            totals_s[use_cache] += times_s[use_cache]
-            if use_cache:
-                how = "reused" if made.is_reused else "built"
-        print(f"{commit.hash[:7]} {how} in {times_s[True]:.1f} s, against {times_s[False]:.1f} s")
-    ratio = len(history) * totals_s[True] / totals_s[False]
-    print(
-        f"{len(history)} commits cost {ratio:.2f} builds from nothing (target for 10: at most 3)."
-    )
+        elapsed_s, made = timed_build(project, commit.hash, exe, harness, use_cache=True)
+        print(f"{commit.hash[:7]} {'reused' if made.is_reused else 'built'} in {elapsed_s:.1f} s")
+        times_s.append(elapsed_s)
+    last_s, _ = timed_build(project, history[-1].hash, exe, harness, use_cache=False)
+    clean_s = (times_s[0] + last_s) / 2
+    print(f"{len(history)} commits cost {sum(times_s) / clean_s:.2f} builds of {clean_s:.1f} s.")
 
 
-def time_to_start(folder: Path, exe: str | None, arguments: list[str], harness: Harness) -> float:
+def time_to_start(given: argparse.Namespace, harness: Harness) -> float:
     """All that `profile` does before it starts the program, but for Python's own start."""
     started = time.perf_counter()
-    project = Project.open(folder)
+    project = open_project(given)
     with Scratch() as destination:
-        made = project.build(OneProgram(exe), destination, harness, flags=BY_LINE)
+        made = project.build(OneProgram(given.exe), destination, harness, flags=BY_LINE)
         (program,) = made.programs.values()
-        WorkingFolder(program, arguments, project.snapshot).reset()
+        WorkingFolder(program, given.arguments, project.snapshot).reset()
         return time.perf_counter() - started
 
 
@@ -61,18 +61,17 @@ def main() -> None:
     parser.add_argument("project", type=Path)
     parser.add_argument("commits")
     parser.add_argument("--exe")
+    parser.add_argument("--ghc-options")
     parser.add_argument("arguments", nargs="*")
-    given = parser.parse_args()
+    given = parser.parse_intermixed_args()
     with (
         Scratch() as scratch,
         Launcher() as launcher,
         patch("labkit.project.kept_builds.cache_folder", lambda: scratch),
     ):
         harness = Harness(launcher, scratch, 0, None)
-        replay(Project.open(given.project), given.commits, given.exe, harness)
-        first_s, second_s = (
-            time_to_start(given.project, given.exe, given.arguments, harness) for _ in range(2)
-        )
+        replay(open_project(given), given.commits, given.exe, harness)
+        first_s, second_s = (time_to_start(given, harness) for _ in range(2))
     print(f"A profile starts its program after {first_s:.1f} s, a second after {second_s:.1f} s.")
 
 

@@ -20,7 +20,7 @@ from labkit.project.snapshot import Snapshot
 from labkit.toolchains.ghc import Ghc
 
 _ERROR = re.compile(r"\berror\b|^cabal: |^ghc[-\d.]*: ", re.I | re.M)
-# Stack says this of each new stand-in for GHC, and goes on.
+# Stack calls this an error, and goes on.
 _STALE_STACK_CACHE = re.compile(r"Warning: Trouble loading CompilerPaths cache:.*\n(?: .*\n|\n)*")
 _ERROR_LINES, _LONGEST_LINE = 30, 500
 
