@@ -1,9 +1,12 @@
-# `make report` and `make test` need only Python 3.11 or later and make, and no root.
+# `make report` and `make test-quick` need only Python 3.11 or later, make and git, and no root.
+# `make test` also needs Debian's apt-get and gcc, to unpack Debian's GHC and link with it.
 PYTHON ?= python3
 SCALE ?= quick
 BIN := .venv/bin
+# A notebook's cells must stay in one worker. conftest.py puts the files in order.
+WORKERS := --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: report report-all lab test test-browser test-wheel lint notebooks recorded reference
+.PHONY: bytecode report report-all lab test test-quick test-browser test-wheel lint notebooks recorded reference
 
 report:
 	@echo "This takes about 15 minutes on two cores, and resumes if it is stopped."
@@ -16,8 +19,15 @@ report-all: .venv/.runtime
 lab: .venv/.runtime
 	$(BIN)/python -m labkit lab
 
-test: .venv/.development
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+test: bytecode
+	$(BIN)/python -m pytest $(WORKERS)
+
+test-quick: bytecode
+	$(BIN)/python -m pytest $(WORKERS) -m quick tests
+
+# The tests start labkit hundreds of times. Under PYTHONDONTWRITEBYTECODE, each start would compile it.
+bytecode: .venv/.development
+	@$(BIN)/python -m compileall -q labkit
 
 test-browser: .venv/.development
 	$(BIN)/python -m pytest -m browser tests/browser

@@ -73,6 +73,7 @@ def test_heap_profiles_agree_with_the_eventlog(readings, ghc):
 
 
 @pytest.mark.parametrize("ghc", GHCS)
+@pytest.mark.slow
 def test_a_rebuild_has_its_reason(ghc, tmp_path):
     (tmp_path / "B.hs").write_text("module B where\nimport A\nb :: Int\nb = a\n")
     argv = [find_ghc(ghc).executable, "--make", "B.hs"]

@@ -43,6 +43,7 @@ def test_any_figures_are_read_back():
 
 
 @pytest.mark.parametrize("ghc", ["8.10.7", "9.12.1"])
+@pytest.mark.slow
 def test_ghcs_own_file_is_read(tmp_path, ghc):
     source = "{-# LANGUAGE TemplateHaskell #-}\nmodule A where\na :: Int\na = $([| 1 |])\n"
     (tmp_path / "A.hs").write_text(source)

@@ -48,6 +48,7 @@ def written(tmp_path_factory):
 
 
 @pytest.mark.parametrize("file", ["p.prof", "P.prof", "pj.prof", "events"])
+@pytest.mark.slow
 def test_each_kind_gives_the_same_costliest_stack(written, file):
     (reading,) = read_any((written / file).read_bytes())
     assert not reading.damage
@@ -64,12 +65,14 @@ def test_each_kind_gives_the_same_costliest_stack(written, file):
 
 
 @pytest.mark.parametrize("file", ["p.prof", "P.prof", "pj.prof"])
+@pytest.mark.slow
 def test_a_profile_that_lost_its_costly_stack_is_incomplete(written, file):
     data = (written / file).read_bytes()
     end = data.index(b'"children"') + 20 if file == "pj.prof" else data.rindex(b"</script>")
     assert read_any(data[:end])[0].damage
 
 
+@pytest.mark.slow
 def test_a_report_has_the_flame_graph_the_marks_and_the_exports(written, tmp_path):
     labkit.read([written / "events"], out=tmp_path)
     page = (tmp_path / "report.html").read_text("utf-8")

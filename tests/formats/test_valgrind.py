@@ -61,6 +61,7 @@ def test_a_call_line_is_not_the_callers_cost():
         "--combine-dumps=yes --dump-every-bb=10000",
     ],
 )
+@pytest.mark.slow
 def test_callgrinds_functions_add_up_to_what_it_prints(tmp_path, flags):
     readings, printed = valgrind("callgrind", tmp_path, *flags.split(), "/bin/true")
     assert {(each.format, each.damage) for each in readings} == {("callgrind", "")}
@@ -73,6 +74,7 @@ def test_callgrinds_functions_add_up_to_what_it_prints(tmp_path, flags):
     assert not any(table["function"].str.match(r"\(\d").any() for table in tables)
 
 
+@pytest.mark.slow
 def test_dhats_totals_are_those_that_it_prints(tmp_path):
     (reading,), printed = valgrind("dhat", tmp_path, "/bin/ls", "-d")
     figures = reading.figures

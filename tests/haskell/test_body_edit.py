@@ -17,6 +17,7 @@ BODIES = {
 
 
 @pytest.mark.parametrize("ghc", ["8.10.7", "9.12.1"])
+@pytest.mark.slow
 def test_an_edited_body_compiles_without_a_warning_and_gives_the_same(tmp_path, ghc):
     modules = [name.partition(".")[0] for name in BODIES]
     for module, (name, body) in zip(modules, BODIES.items(), strict=True):

@@ -32,6 +32,7 @@ def test_the_paper_size_project_has_the_shape_asked_for():
     assert not project.graph.cycles
 
 
+@pytest.mark.slow
 def test_a_project_is_clean_under_wall_after_every_edit_but_an_error(tmp_path):
     project = GeneratedProject(ProjectShape(modules=8, lines=75, depth=4))
     for module in project.plans:

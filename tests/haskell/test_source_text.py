@@ -32,6 +32,7 @@ def test_the_header_is_found_in_code_alone(name):
     assert {header.module for header in headers(name, STYLES[name])} == {name.partition(".")[0]}
 
 
+@pytest.mark.slow
 def test_every_style_still_compiles_and_exports_the_new_names(tmp_path):
     for name, text in STYLES.items():
         for number in (1, 2):

@@ -91,6 +91,7 @@ def test_every_format_has_a_sample():
 
 
 @pytest.mark.parametrize("batch", BATCHES)
+@pytest.mark.slow
 def test_every_way_of_reading_gives_the_same_figures(cli, tmp_path, batch):
     files, comparisons = BATCHES[batch]
     logs = read_files(files)

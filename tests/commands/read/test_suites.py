@@ -16,6 +16,7 @@ def saved(folder, old, new):
     return [folder / "old.csv", folder / "new.csv"]
 
 
+@pytest.mark.slow
 def test_criterion_files_are_compared_by_name(cli, tmp_path):
     old = "sort,1,0.9,1.1,0,0,0\nNA,1,0.9,1.1,0,0,0\nsum,1,0.9,1.1,0,0,0\ngone,1,1,1,0,0,0\n"
     new = "sum,1.1,1,1.2,0,0,0\nNA,0.5,0.4,0.6,0,0,0\nsort,2,1.9,2.1,0,0,0\n"
