@@ -42,11 +42,26 @@ def work(seconds):
         pass
 
 
+def has_expected_ghc_pkg():
+    """A Cabal cradle needs both on the PATH. The compiler is the one in EXPECTED_GHC."""
+    databases = [
+        subprocess.check_output(argv, text=True).splitlines()[0].rstrip(":")
+        for argv in (
+            [os.environ["EXPECTED_GHC"], "--print-global-package-db"],
+            ["ghc", "--print-global-package-db"],
+            ["ghc-pkg", "list", "--global"],
+        )
+    ]
+    return len(set(map(os.path.realpath, databases))) == 1
+
+
 class Server:
     def __init__(self):
         self.rebuilds = 0 if CACHE.exists() else 7
 
     def start(self, number):
+        if FAULT == "needs-ghc-pkg" and not has_expected_ghc_pkg():
+            sys.exit("the ghc or the ghc-pkg on the PATH is another compiler's")
         # A request of its own with the id of the client's, and a child that leaves its group.
         send(id=number, method="window/workDoneProgress/create", params={"token": 1})
         child = subprocess.Popen(
