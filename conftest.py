@@ -61,6 +61,8 @@ def pytest_configure(config):
     os.environ.update(LABKIT_SCALE="smoke", LABKIT_RUNS=str(runs), JUPYTER_PREFER_ENV_PATH="1")
     # No test depends on a quiet machine, so none need queue behind a real measurement.
     os.environ["LABKIT_MEASURING"] = "1"
+    paths = [str(config.rootpath / "tests/stubs"), os.environ.get("PYTHONPATH")]
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
 
 
 @pytest.hookimpl(tryfirst=True)  # before -m looks at the marks

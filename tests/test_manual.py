@@ -48,6 +48,9 @@ def session(page):
 
 def typed(commands, folder):
     shutil.copytree(ROOT / "data", folder / "data")
+    # The example is run some hundreds of times, and a smaller one has the same faults.
+    shop = folder / "data/examples/shop/Main.hs"
+    shop.write_text(shop.read_text().replace("2000000", "700000"))
     ghc = find_ghc("9.12.1").executable
     server = os.environ.get("LABKIT_HLS")
     if server and "--server ghcide" in commands[0]:
