@@ -19,7 +19,7 @@ from labkit.project.mirror import Mirror, remove
 from labkit.project.snapshot import Snapshot
 from labkit.toolchains.ghc import Ghc
 
-_ERROR = re.compile(r"\berror\b|^cabal: |^ghc[-\d.]*: ", re.I | re.M)
+_ERROR = re.compile(r"\b(error|fatal)\b|^cabal: |^ghc[-\d.]*: ", re.I | re.M)
 # Stack calls this an error, and goes on.
 _STALE_STACK_CACHE = re.compile(r"Warning: Trouble loading CompilerPaths cache:.*\n(?: .*\n|\n)*")
 _ERROR_LINES, _LONGEST_LINE = 30, 500

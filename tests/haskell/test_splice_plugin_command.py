@@ -5,8 +5,10 @@ import re
 import subprocess
 
 import pytest
+from splice_edits.mutants import Mutant
 
 import labkit
+from labkit.haskell.splice_plugin.library import plugin_flags
 from labkit.project.cabal import cabal_call
 from labkit.project.stack import WITH_GHC_ON_PATH, stack_call
 from labkit.toolchains.ghc import find_ghc, ghc_environment
@@ -104,6 +106,19 @@ def test_a_module_is_still_inferred_safe(ghc, flag, tmp_path):
     (tmp_path / "Plain.hs").write_text("{-# LANGUAGE Haskell2010 #-}\nmodule Plain where\n")
     (tmp_path / "Safe.hs").write_text("{-# LANGUAGE Safe #-}\nmodule Safe where\nimport Plain\n")
     subprocess.run([ghc.executable, "Safe.hs", flag], cwd=tmp_path, check=True)
+
+
+def test_the_compiler_is_by_default_the_projects(cli, project):
+    (project / "cabal.project").write_text("packages: .\nwith-compiler: ghc-9.2.8\n")
+    assert "not 9.2.8" in cli("splice-plugin", cwd=project / "src").stderr
+
+
+def test_a_build_by_an_earlier_plugin_is_not_trusted(ghc, flag, project):
+    earlier = Mutant("its version", "", "SpliceInputs/Table", "splice-inputs-2", "splice-inputs-1")
+    (old,) = plugin_flags(ghc, sources=earlier.write(project / "plugin"), optimisation="-O0")
+    for each in (old, flag):
+        argv = [ghc.executable, "-isrc", "Main.hs", "-dynamic", "-no-link", each]
+        assert subprocess.check_output(argv, cwd=project, text=True).count("Compiling") == 2
 
 
 def test_vendoring_changes_no_file_that_is_there(cli, project, contents):

@@ -69,10 +69,9 @@ def notes_of(run: Run) -> Notes:
     rows = [
         row for part in (HEAP, TIME) for row in series_of(run, part, "notes").to_dict("records")
     ]
-    return Notes(
-        partial=[row["text"] for row in rows if row["is_partial"]],
-        methods=list(dict.fromkeys(row["text"] for row in rows if not row["is_partial"])),
-    )
+    partial = [row["text"] for row in rows if row["is_partial"]]
+    methods = dict.fromkeys(row["text"] for row in rows if row["text"] not in partial)
+    return Notes(partial=partial, methods=list(methods))
 
 
 def profiles_of(run: Run) -> Profiles:

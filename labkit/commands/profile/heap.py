@@ -96,7 +96,7 @@ def profile_heap(target: Target, settings: ProfileSettings, harness: Harness) ->
     censuses = bands["sample"].nunique()
     partial = [f"The heap profile is partial: {ending.trouble}."] if ending.trouble else []
     if censuses < FEWEST_CENSUSES:
-        partial.append(_too_short(censuses, settings))
+        partial += [*ending.remarks, _too_short(censuses, settings)]
     method = _method(target, runtime, censuses, is_by_line=bool(tables))
     notes = notes_table(partial, [*ending.remarks, method])
     if bands.empty:

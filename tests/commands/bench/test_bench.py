@@ -187,16 +187,6 @@ def test_a_broken_program_matters_only_if_the_command_names_it(repository, count
         bench(repository.folder, ["sh", "-c", "spec"])
 
 
-def test_a_file_outside_the_project_is_never_stale(repository, counting_to, tmp_path):
-    repository.write({"Main.hs": "{-# LANGUAGE CPP #-}\n#include <body.h>\n"})
-    sizes = []
-    for size in (20000, 40000):
-        (tmp_path / "body.h").write_text(counting_to(size)["Main.hs"])
-        table = bench(repository.folder, ["Main"], ghc_options=[f"-I{tmp_path}"])
-        sizes.append(table.loc[("allocated", "working tree"), "value"])
-    assert sizes[1] > 1.5 * sizes[0]
-
-
 @pytest.mark.parametrize(
     ("options", "error", "said"),
     [

@@ -15,6 +15,8 @@ from labkit.cli import main
 from labkit.commands.ide import STUDY, charts, facts, projects
 from labkit.commands.ide.settings import without_folders
 from labkit.lsp.metrics import PUBLISHED_METRICS
+from labkit.project.cradle import provide_cradle
+from labkit.project.project import Project
 from labkit.studies.recompilation.serialized_core.experiment import COLD_START, SET_2, TOP_FIRST
 from labkit.units import MISSING
 
@@ -141,16 +143,18 @@ def test_bad_input_is_refused_before_any_run(project, tmp_path, given, message):
 
 def test_a_cradle_is_written_only_where_there_is_none(project, tmp_path):
     (project / "Run.hs").write_text("import B\nmain = print two\n")
-    copy = projects.own_project(project, tmp_path / "bare")
-    projects.provide_cradle(copy, ["-XGADTs"])
-    written = yaml.safe_load((tmp_path / "bare/hie.yaml").read_text())
-    assert " ".join(written["cradle"]["direct"]["arguments"]) == "-XGADTs -i. -i./src ./Run.hs A B"
-    assert copy.graph.order == ("A", "B", "Run.hs")
+    bare = projects.own_project(Project.open(project), tmp_path / "bare")
+    provide_cradle(bare.workspace.folder, bare.workspace.paths, ["-XGADTs"])
+    written = yaml.safe_load((bare.workspace.folder / "hie.yaml").read_text())
+    assert " ".join(written["cradle"]["direct"]["arguments"]) == "-XGADTs -i. -isrc ./Run.hs A B"
+    assert bare.graph.order == ("A", "B", "Run.hs")
 
     (project / "mine.cabal").touch()
-    copy = projects.own_project(project, tmp_path / "cabal")
-    assert projects.provide_cradle(copy, []) == "its Cabal or Stack files"
-    assert not (tmp_path / "cabal/hie.yaml").exists()
+    copy = projects.own_project(Project.open(project), tmp_path / "cabal").workspace
+    assert provide_cradle(copy.folder, copy.paths, ["-O1"]) == "its Cabal or Stack files"
+    assert not (copy.folder / "hie.yaml").exists()
+    assert 'ghc-options: "-O1"' in (copy.folder / "cabal.project.local").read_text()
+    assert not (project / "cabal.project.local").exists()
 
 
 @pytest.mark.parametrize(

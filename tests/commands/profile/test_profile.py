@@ -182,7 +182,7 @@ def moody(tmp_path_factory):
 @pytest.mark.parametrize(
     ("mood", "message"),
     [
-        ("fails", "partial: it failed (exit status 1)"),
+        ("fails", "The program exited with status 1."),
         ("endless", "partial: it was stopped after 2 s"),
         ("reads", "it reads standard input, and got none"),
         ("brief", "The program ended "),
@@ -192,6 +192,7 @@ def test_a_program_that_does_not_end_well_is_marked(cli, moody, mood, message):
     limit = "2" if mood == "endless" else "100"
     result = cli("profile", moody, "--only=heap", "--no-report", "--stop-after", limit, "--", mood)
     assert message in " ".join((result.stdout + result.stderr).split())
+    assert ("partial" in result.stdout) <= (mood in ("endless", "reads"))
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import pytest
 
 import labkit
 from labkit import InputError, Run
+from labkit.commands.rebuilds.replay import CommitTrials
 from labkit.commands.rebuilds.result import conclude
 from labkit.commands.rebuilds.spread import _named_module
 from labkit.formats.pass_timings import PHASES
@@ -63,6 +64,27 @@ def test_each_commit_is_replayed_with_and_without_the_plugin(cli, project, conte
     assert 'ghc --make "$(labkit splice-plugin)"' in text
     assert "To build with the splice plugin" in page
     assert "-fplugin-library" not in page
+
+
+def test_an_interrupted_replay_keeps_its_finished_commits(repository, tmp_path, monkeypatch):
+    hashes = [repository.commit(str(n), {"Helper.hs": HELPER.format(n)}) for n in range(4)]
+    measured, measure = [], CommitTrials.measure
+
+    def interrupted_once(trials, number, harness):
+        measured.append(number)
+        if measured == [0, 1, 2]:
+            raise KeyboardInterrupt
+        return measure(trials, number, harness)
+
+    monkeypatch.setattr(CommitTrials, "measure", interrupted_once)
+    options = {"ghc": "9.12.1", "advice": False, "rounds": 1, "report": False}
+    options |= {"commits": "HEAD~3..", "out": tmp_path / "run"}
+    with pytest.raises(KeyboardInterrupt):
+        labkit.rebuilds(repository.folder, **options)
+    assert [each.edit for each in conclude(Run(tmp_path / "run")).edits] == hashes[1:3]
+    table = labkit.rebuilds(repository.folder, **options)
+    assert measured == [0, 1, 2, 2]
+    assert table[["edit", "module"]].to_numpy().tolist() == [[h, "Helper"] for h in hashes[1:]]
 
 
 def test_a_body_edit_keeps_the_interface_and_each_phase_is_timed(project):

@@ -252,7 +252,7 @@ def test_a_program_that_always_fails_still_gets_its_report(tmp_path):
         (None, {}, "not a Haskell file"),
         ("main = x", {"ghc_flags": "-dynamic"}, "would do nothing in a dynamic build"),
         ("main = x", {}, "not in scope"),
-        ("module Library where", {}, r"module (named .)?Main"),
+        ("module Library where", {}, "main. is not defined"),
     ],
 )
 def test_a_bad_program_is_refused_with_the_cause(tmp_path, text, more, message):

@@ -64,7 +64,7 @@ def test_a_trial_whose_worker_crashes_fails_with_the_modules_name(run_set_1, tmp
     crash = (
         "import System.Directory\nimport System.Posix.Signals\nimport Data.List\n"
         "import Control.Monad\nrunIO (getCurrentDirectory >>= \\here -> "
-        'when ("labkit-trial" `isInfixOf` here) (raiseSignal sigKILL)) >> pure []\ntop ::'
+        'when ("labkit-scratch" `isInfixOf` here) (raiseSignal sigKILL)) >> pure []\ntop ::'
     )
     run = run_set_1({**OWN, "Top": OWN["Top"].replace("top ::", crash)})
     assert run.results.empty
