@@ -15,7 +15,7 @@ from labkit.measure.experiment import Harness
 from labkit.measure.process import TrialError
 from labkit.project.build_folder import BuildFolder, GhcCall
 from labkit.project.interfaces import interfaces_after
-from labkit.project.kept_builds import BuildRecord, KeptBuild, open_shelf
+from labkit.project.kept_builds import BuildRecord, KeptBuild, Shelf, open_shelf
 from labkit.project.layout import Component, Layout
 from labkit.project.programs import DOES_NOT_BUILD, Build, Wanted, take_programs
 from labkit.project.snapshot import Snapshot, is_build_input
@@ -58,21 +58,27 @@ class Builder:
                 if not changes and self._serves(each):
                     each.mark_used()
                     return replace(self._take(each.record, each.folder, copy), is_reused=True)
-            usable = (pair for pair in kept if self.layout.is_incremental and not pair[1].for_all)
-            base = next((pair for pair in usable if shelf.start_from(pair[0])), None)
-            if base:
-                _drop_stale_products(base[0].record, base[1], copy)
-            private = _unread(self.snapshot)
-            build, record = self._make(copy, base[0].record if base else None)
-            # What a splice read of an ignored file, such as .env, is in the object code.
-            if all(map(_is_unread, private)):
-                for name in self.snapshot.lent:
-                    copy.mirror.path(self.snapshot.own_path(name)).unlink(missing_ok=True)
-                shelf.keep(self._completed(record, copy))
-                for each, changes in kept:
-                    if each.record.versions == record.versions and changes:
-                        each.discard()
-            return build
+            return self._make_and_keep(shelf, copy, kept)
+
+    def _make_and_keep(
+        self, shelf: Shelf, copy: BuildFolder, kept: Sequence[tuple[KeptBuild, Changes]]
+    ) -> Build:
+        """`kept` has the nearest build first."""
+        base = None
+        for each, changes in kept:
+            if self.layout.is_incremental and not changes.for_all and shelf.start_from(each):
+                base = each.record
+                _drop_stale_products(base, changes, copy)
+                break
+        private = _unread(self.snapshot)
+        build, record = self._make(copy, base)
+        # What a splice read of an ignored file, such as .env, is in the object code.
+        if all(map(_is_unread, private)):
+            shelf.keep(self._completed(record, copy))
+            for each, changes in kept:
+                if changes and each.record.versions == record.versions:
+                    each.discard()  # the new one supersedes it
+        return build
 
     def _folder(self, home: Path) -> BuildFolder:
         return BuildFolder(home, self.snapshot, self.ghc, self.flags, link_flags=self.link_flags)
@@ -87,7 +93,9 @@ class Builder:
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
     def _changes(self, kept: KeptBuild, copy: BuildFolder) -> Changes:
-        return changes_since(kept.record, self.snapshot, copy.mirror.root, copy.environment)
+        # A command may read any file, and Stack installs copies of data files.
+        installs_data = self.layout.tool == "stack" and bool(kept.record.data_folders)
+        return changes_since(kept.record, copy, prose_matters=bool(self.command) or installs_data)
 
     def _serves(self, kept: KeptBuild) -> bool:
         record = kept.record
@@ -185,6 +193,8 @@ class Builder:
 
     def _completed(self, record: BuildRecord, copy: BuildFolder) -> BuildRecord:
         root, environment = copy.mirror.root, copy.environment
+        for name in self.snapshot.lent:
+            copy.mirror.path(self.snapshot.own_path(name)).unlink(missing_ok=True)
         for log in ("stdout", "stderr", "setup.json"):  # they can hold the environment, or a secret
             (copy.home / log).unlink(missing_ok=True)
         outside = outside_versions(self.snapshot, record.interfaces, root, environment)

@@ -25,6 +25,7 @@ _IMPORT = re.compile(
 )
 _SPLICE = re.compile(rb"\$\(.*")
 _READS_FILES = re.compile(rb"TemplateHaskell|QuasiQuotes|\$\(|#\s*include")
+_PREPROCESSOR = re.compile(rb"-pgm[FLP][\s=]*+(?!hspec-discover|tasty-discover|markdown-unlit)")
 _TEMPLATES = re.compile(rb"Language\.Haskell\.TH|TemplateHaskell")
 _DOES_IO = re.compile(rb"\b(q?[rR]unIO|liftIO|unsafe\w*IO\w*|unsafeLocalState)\b")
 
@@ -64,6 +65,11 @@ def may_read_files(source: bytes) -> bool:
 
 def may_do_io_in_splices(source: bytes) -> bool:
     return b"runIO" in source or bool(_TEMPLATES.search(source) and _DOES_IO.search(source))
+
+
+def names_preprocessor(text: bytes) -> bool:
+    """One that may be a script of the project's own."""
+    return bool(_PREPROCESSOR.search(text))
 
 
 def names_in(paths: Iterable[str]) -> set[str]:

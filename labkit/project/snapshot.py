@@ -28,6 +28,8 @@ from labkit.scratch import Scratch
 
 C_SUFFIXES = (".h", ".c", ".hpp", ".cpp", ".cc", ".cmm", ".s", ".S")
 
+EXECUTABLE = " x"  # ends the version of such a file
+
 _MOST_LENT_BYTES = 2**28
 _MODULE_SUFFIXES = (".hs", ".lhs", ".hs-boot", ".lhs-boot")
 _WILDCARD = re.compile(r"/[^/]*[*?].*")
@@ -59,6 +61,7 @@ class Snapshot:
         self.strings_in_splices: set[str] = set()
         self.absolute_paths: set[Path] = set()
         self.may_read_files = self.may_do_io_in_splices = False
+        self.has_preprocessor = mentions.names_preprocessor(os.fsencode(" ".join(flags)))
 
         self._scratch = Scratch()
         self._copy = Mirror(self._scratch.path)
@@ -169,12 +172,14 @@ class Snapshot:
         if copy.is_dir():
             return []
         is_program = bool(copy.stat().st_mode & 0o100)
-        self.files[name] = Original(copy, file_sha256(copy) + (" x" if is_program else ""))
+        self.files[name] = Original(copy, file_sha256(copy) + (EXECUTABLE if is_program else ""))
+        if not is_build_input(name):
+            return []
+        text = copy.read_bytes()
+        self.has_preprocessor |= mentions.names_preprocessor(text)
         if mentions.is_description(name):
-            return list(self._described(own.parent, mentions.words_of(copy.read_bytes())))
-        if mentions.is_haskell(name) or name.endswith(C_SUFFIXES):
-            return list(self._named_by_source(own, copy.read_bytes()))
-        return []
+            return list(self._described(own.parent, mentions.words_of(text)))
+        return list(self._named_by_source(own, text))
 
     def _described(self, parent: Path, words: set[str]) -> Iterator[Path]:
         for word in words:

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from labkit.errors import InputError
 from labkit.files import file_sha256
-from labkit.project.build_folder import differences
+from labkit.project.build_folder import BuildFolder, differences
 from labkit.project.interfaces import Interface
 from labkit.project.kept_builds import BuildRecord
 from labkit.project.listing import everything_below
 from labkit.project.mentions import is_description, is_haskell
-from labkit.project.mirror import Mirror, stamp_of
-from labkit.project.snapshot import C_SUFFIXES, Snapshot
+from labkit.project.mirror import stamp_of
+from labkit.project.snapshot import C_SUFFIXES, EXECUTABLE, Snapshot
 
 _PROSE = ("", ".md", ".markdown", ".txt", ".rst", ".org", ".adoc", ".png", ".svg", ".yml", ".nix")
 _PREPROCESSED = (".hsc", ".chs", ".x", ".y")
@@ -56,20 +56,22 @@ class Changes:
         return bool(self.files) or self.for_splices or self.for_all
 
 
-def changes_since(
-    record: BuildRecord, snapshot: Snapshot, root: Path, environment: Mapping[str, str]
-) -> Changes:
-    """`root` is that of the mirror in which the build was made."""
+def changes_since(record: BuildRecord, copy: BuildFolder, *, prose_matters: bool) -> Changes:
+    """`copy` is where the build was made, and has the snapshot that is to be built now."""
     read = {path for each in record.interfaces.values() for path in each.read}
-    mirror = Mirror(root)
+    snapshot, mirror = copy.snapshot, copy.mirror
+
+    def may_preprocess(name: str) -> bool:
+        return snapshot.has_preprocessor and snapshot.versions.get(name, "").endswith(EXECUTABLE)
 
     def matters(name: str) -> bool:
         is_prose = Path(name).suffix in _PROSE and Path(name).name not in _CONFIGURE
         is_read = str(mirror.path(snapshot.own_path(name))) in read
-        return not is_prose or is_read or snapshot.is_named(name)
+        is_needed = is_read or snapshot.is_named(name) or may_preprocess(name)
+        return prose_matters or not is_prose or is_needed
 
     files = list(filter(matters, differences(record.versions, snapshot.versions)))
-    now = outside_versions(snapshot, record.interfaces, root, environment)
+    now = outside_versions(snapshot, record.interfaces, mirror.root, copy.environment)
     outside = differences(record.outside, now)
     has_moved = record.commit != snapshot.commit or record.versions != snapshot.versions
     is_stamp_stale = has_moved and any("/.git/" in path for path in read)
@@ -90,7 +92,7 @@ def changes_since(
         files=[*files, *outside, *([".git"] if is_stamp_stale else [])],
         for_splices=has_splices and (may_be_read or is_stamp_stale or bool(outside)),
         for_all=is_setup_stale
-        or any(map(is_unwatched, files))
+        or any(is_unwatched(name) or may_preprocess(name) for name in files)
         or any(Path(name) in snapshot.absolute_paths for name in outside),
     )
 

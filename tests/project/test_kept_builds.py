@@ -122,6 +122,14 @@ def test_a_splice_that_does_io_runs_again(repository, build, monkeypatch, tmp_pa
         assert build(repository.folder) == (how, text)
 
 
+def test_a_change_to_a_preprocessor_builds_everything_again(repository, build):
+    repository.write({"Main.hs": "{-# OPTIONS_GHC -F -pgmF ./fill #-}\nmain = putStrLn SIZE\n"})
+    for text in ("one", "two"):
+        repository.write({"fill": f'#!/bin/sh\nsed \'s/SIZE/"{text}"/\' "$2" >"$3"\n'})
+        (repository.folder / "fill").chmod(0o755)
+        assert build(repository.folder) == ("from nothing", text)
+
+
 def test_an_ignored_file_is_lent_to_a_splice_and_never_kept(repository, build, cache, contents):
     secret = uuid.uuid4().hex
     reading = SPLICING.format('runIO (readFile ".env")')
@@ -171,5 +179,7 @@ def test_the_programs_of_a_build_command_are_those_that_ghc_links(repository, bu
     for how in ("from nothing", "reused"):
         assert build(repository.folder, wanted=EveryProgram(), command=command) == (how, "one")
     assert not (repository.folder / "bin").exists()
+    repository.write({"Makefile": "any command may read this"})
+    assert build(repository.folder, wanted=EveryProgram(), command=command)[0] == "from nothing"
     with pytest.raises(InputError, match="linked no program"):
         build(repository.folder, command="true")
