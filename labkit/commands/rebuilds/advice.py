@@ -14,7 +14,7 @@ from labkit.commands.rebuilds.facts import (
     START_UP,
     RebuildsFacts,
 )
-from labkit.measure.records import BenchmarkPlan
+from labkit.measure.records import WITHHELD, BenchmarkPlan
 from labkit.measure.run import Run
 from labkit.measure.stats import Comparison
 from labkit.units import counted
@@ -105,5 +105,6 @@ def _failure(run: Run, benchmark: str, variant: str) -> str:
             said = " ".join(failure.stderr.split())
             if len(said) > _LONGEST_QUOTE:
                 said = f"{said[:_LONGEST_QUOTE]}\N{HORIZONTAL ELLIPSIS}"
-            return f"{failure.reason}, after “{said}”" if said else failure.reason
+            is_shown = said not in ("", WITHHELD)
+            return f"{failure.reason}, after “{said}”" if is_shown else failure.reason
     return "it compiled nothing"
