@@ -1,53 +1,42 @@
 """What grew and what shrank between two profiles."""
 
+from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
 
-from labkit.commands.profile.facts import Cost, Holding, Profiles
+from labkit.commands.profile.section import LONGEST_CELL
 from labkit.commands.profile.source import file_and_line
+from labkit.formats.views import Listing, shortened
+from labkit.units import format_quantity
+
+Amounts = Iterable[tuple[str, float]]
 
 _MOST_CHANGES, _SMALLEST_SHARE = 10, 0.005
 
 
-@dataclass(frozen=True)
-class Change:
-    place: str
-    before: float
-    after: float
-
-
-def heap_changes(before: Profiles, after: Profiles) -> list[Change]:
-    if before.peak_bytes is None or after.peak_bytes is None:
-        return []
-    old, new = (_summed((each, each.peak_bytes) for each in side.heap) for side in (before, after))
-    return _largest(old, new)
-
-
-def time_changes(before: Profiles, after: Profiles) -> list[Change]:
-    """In ticks or instructions, since one place's share also moves when another's cost does."""
-    if not before.work or not after.work or before.work_unit != after.work_unit:
-        return []
-    old, new = (
-        _summed((each, each.share * (side.work or 0)) for each in side.time)
-        for side in (before, after)
-    )
-    return _largest(old, new)
-
-
-def _summed(amounts: Iterable[tuple[Holding | Cost, float]]) -> dict[str, float]:
+def place_of(name: str, source: str) -> str:
     """By definition and not by line, since a fix moves lines and changes their text."""
-    sums: dict[str, float] = {}
-    for each, amount in amounts:
-        if place := file_and_line(each.source):
-            name = f"{each.name} in {place[0]}"
-        else:
-            name = f"{each.holds} from {each.name}" if isinstance(each, Holding) else each.name
-        sums[name] = sums.get(name, 0) + amount
+    place = file_and_line(source)
+    return f"{name} in {place[0]}" if place else name
+
+
+def largest_changes(before: Amounts, after: Amounts, unit: str, what: str) -> Listing:
+    old, new = _summed(before), _summed(after)
+    least = _SMALLEST_SHARE * max(old.total(), new.total())
+    moved = [place for place in old | new if abs(new[place] - old[place]) > least]
+    moved.sort(key=lambda place: -abs(new[place] - old[place]))
+    rows = [
+        [
+            "grew" if new[place] > old[place] else "shrank",
+            *(format_quantity(side[place], unit) for side in (old, new)),
+            shortened(place, LONGEST_CELL),
+        ]
+        for place in moved[:_MOST_CHANGES]
+    ]
+    return Listing([what, "before", "after", "place"], rows, f"The largest changes in {what}")
+
+
+def _summed(amounts: Amounts) -> Counter[str]:
+    sums = Counter[str]()
+    for place, amount in amounts:
+        sums[place] += round(amount)
     return sums
-
-
-def _largest(old: dict[str, float], new: dict[str, float]) -> list[Change]:
-    least = _SMALLEST_SHARE * max(sum(old.values()), sum(new.values()))
-    changes = [Change(place, old.get(place, 0), new.get(place, 0)) for place in old | new]
-    moved = [each for each in changes if abs(each.after - each.before) > least]
-    return sorted(moved, key=lambda each: -abs(each.after - each.before))[:_MOST_CHANGES]

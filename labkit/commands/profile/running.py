@@ -3,7 +3,7 @@
 import re
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -82,17 +82,24 @@ class Runner:
         self.environment["PWD"] = str(self.folder.path)
         self._settings = settings
 
-    def run(self, flags: Sequence[str], harness: Harness, wrapper: Sequence[str] = ()) -> Ending:
+    def run(
+        self,
+        flags: Sequence[str],
+        harness: Harness,
+        wrapper: Sequence[str] = (),
+        variables: Mapping[str, str] | None = None,
+    ) -> Ending:
         """An interrupt lets the runtime close its files, which a kill would not."""
         stop_after_s = self._settings.stop_after_s
         limit = ["timeout", "--foreground", "-s", "INT", "-k", str(_GRACE_S), f"{stop_after_s}"]
         rts = ["+RTS", *flags, "-RTS"] if flags else []
         argv = [*limit, *wrapper, str(self.program), *rts, *self.folder.arguments]
         stdin = input_file(self._settings.stdin) if self._settings.stdin else None
+        environment = {**self.environment, **(variables or {})}
         self.folder.reset()
         started = time.monotonic()
         try:
-            usage = harness.run(argv, stdin=stdin, env=self.environment, cwd=self.folder.path)
+            usage = harness.run(argv, stdin=stdin, env=environment, cwd=self.folder.path)
         except TrialError as error:
             return self._ending(error, time.monotonic() - started)
         return Ending(usage.elapsed_s)

@@ -38,13 +38,21 @@ class Target:
         return self.project.digest if self.project else file_sha256(self.path)
 
     def build(
-        self, flags: Sequence[str], destination: Path, harness: Harness, *, profiled: bool = False
+        self,
+        flags: Sequence[str],
+        destination: Path,
+        harness: Harness,
+        *,
+        link_flags: Sequence[str] = (),
+        profiled: bool = False,
     ) -> Build:
         """Of one program. Only the target's own modules get `flags`."""
         if not self.project:
             return Build(programs={self.path.name: self.path}, root=Path("/"))
         wanted = OneProgram(self.exe)
-        return self.project.build(wanted, destination, harness, flags=flags, profiled=profiled)
+        return self.project.build(
+            wanted, destination, harness, flags=flags, link_flags=link_flags, profiled=profiled
+        )
 
 
 def open_target(settings: ProfileSettings) -> Target:

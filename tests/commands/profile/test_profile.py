@@ -11,12 +11,12 @@ import labkit
 from labkit import InputError
 from labkit.commands.profile import listings
 from labkit.commands.profile.facts import notes_of, profiles_of, series_of
-from labkit.commands.profile.growth import grows
-from labkit.commands.profile.heap import BY_LINE
+from labkit.commands.profile.memory.growth import grows
+from labkit.commands.profile.memory.census import BY_LINE
 from labkit.commands.profile.source import file_and_line
-from labkit.commands.profile.symbols import haskell_name
+from labkit.haskell.symbols import haskell_name
 from labkit.commands.profile.target import EXAMPLE
-from labkit.commands.profile.timing import mostly_has_no_line
+from labkit.commands.profile.time.timing import mostly_has_no_line
 from labkit.files import bundled
 from labkit.measure.run import Run
 from labkit.toolchains.ghc import find_ghc

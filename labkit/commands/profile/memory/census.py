@@ -10,11 +10,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from labkit.commands.profile.facts import notes_table
-from labkit.commands.profile.growth import FEWEST_CENSUSES
-from labkit.commands.profile.running import Runner, holds_any, runtime_of, takes_stem
-from labkit.commands.profile.settings import ProfileSettings
-from labkit.commands.profile.sites import (
+from labkit.commands.profile.memory.growth import FEWEST_CENSUSES
+from labkit.commands.profile.memory.sites import (
     Origin,
     Site,
     closure_origin,
@@ -22,8 +19,10 @@ from labkit.commands.profile.sites import (
     sites_of,
     symbol_origin,
 )
+from labkit.commands.profile.running import Runner, holds_any, runtime_of, takes_stem
+from labkit.commands.profile.series import notes_table
+from labkit.commands.profile.settings import ProfileSettings
 from labkit.commands.profile.source import Sources, file_and_line
-from labkit.commands.profile.symbols import Symbols
 from labkit.commands.profile.target import Target
 from labkit.formats.any_format import read_any
 from labkit.formats.columns import Array
@@ -31,6 +30,7 @@ from labkit.formats.eventlog import read_marks
 from labkit.formats.eventlog_bands import InfoTable, info_tables, read_bands
 from labkit.formats.eventlog_framing import find_events
 from labkit.formats.reading import UnreadableError
+from labkit.haskell.symbols import Symbols
 from labkit.measure.experiment import Harness, Observation
 from labkit.measure.process import TrialError
 from labkit.running.runtime import Runtime

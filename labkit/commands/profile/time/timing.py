@@ -9,15 +9,15 @@ from typing import Any
 
 import pandas as pd
 
-from labkit.commands.profile.facts import notes_table
 from labkit.commands.profile.running import Ending, Runner, runtime_of
+from labkit.commands.profile.series import notes_table
 from labkit.commands.profile.settings import ProfileSettings
 from labkit.commands.profile.source import Sources, file_and_line
-from labkit.commands.profile.symbols import haskell_name
 from labkit.commands.profile.target import Target
 from labkit.formats.any_format import read_any
 from labkit.formats.cachegrind import read_cachegrind_lines
 from labkit.formats.stack_exports import exports
+from labkit.haskell.symbols import haskell_name
 from labkit.measure.experiment import Harness, Observation
 from labkit.measure.process import TrialError
 from labkit.project.mirror import Mirror

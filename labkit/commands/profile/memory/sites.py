@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from labkit.commands.profile.growth import FEWEST_CENSUSES, grows
-from labkit.commands.profile.symbols import haskell_name
+from labkit.commands.profile.memory.growth import FEWEST_CENSUSES, grows
 from labkit.formats.columns import Array
 from labkit.formats.eventlog_bands import InfoTable
+from labkit.haskell.symbols import haskell_name
 
 THUNKS, CONSTRUCTORS, FUNCTIONS, STACK = "thunks", "constructors", "functions", "stack"
 
