@@ -38,21 +38,44 @@ def haskell_name(symbol: str) -> tuple[str, str] | None:
 
 
 class Symbols:
-    """Those of a statically linked program. One that was stripped has none."""
+    """Those of a program or a shared library. One that was stripped has only what it exports."""
 
     def __init__(self, program: Path) -> None:
-        nm = shutil.which("nm") or gcc_tool("nm")
-        listed = subprocess.run([nm, "-n", "--defined-only", program], capture_output=True).stdout
-        found = re.findall(rb"^([0-9a-f]+) [Tt] (\w+)$", listed, re.M)
-        self._addresses = [int(address, 16) for address, _ in found]
-        self._names: list[str] = [name.decode() for _, name in found]
+        found = _listed(program) or _listed(program, "--dynamic")
+        self._addresses = [int(address, 16) for address, _, _ in found]
+        self._sizes = [int(size or "0", 16) for _, size, _ in found]
+        self._names = [name for _, _, name in found]
 
-    def around(self, info_table: str) -> str:
-        """The symbol of an info table, or else the nearest one, which is of the same module."""
-        if not re.fullmatch(r"0x[0-9a-f]+", info_table):
-            return ""
-        address = int(info_table, 16) + _INFO_TABLE_BYTES
+    def nearest(self, address: int) -> tuple[str, bool]:
+        """The symbol of an info pointer, and whether it is its own.
+
+        Local code has none. It gets the next, since GHC puts it before the function that uses it.
+        """
         place = bisect.bisect_left(self._addresses, address)
         if place == len(self._addresses) or self._addresses[place] - address > _FARTHEST_BYTES:
+            return "", False
+        return self._names[place], self._addresses[place] == address
+
+    def covering(self, address: int) -> str:
+        """The symbol whose code has that address, if there is one."""
+        place = bisect.bisect_right(self._addresses, address) - 1
+        is_inside = place >= 0 and address < self._addresses[place] + max(self._sizes[place], 1)
+        return self._names[place] if is_inside else ""
+
+    def around(self, info_table: str) -> str:
+        """The nearest symbol to an info table, as a heap census names it."""
+        if not re.fullmatch(r"0x[0-9a-f]+", info_table):
             return ""
-        return self._names[place]
+        return self.nearest(int(info_table, 16) + _INFO_TABLE_BYTES)[0]
+
+
+def _listed(program: Path, *options: str) -> list[tuple[str, str, str]]:
+    """The address, size and name of each symbol of code."""
+    argv = [binary_tool("nm"), "--numeric-sort", "--print-size", "--defined-only", *options]
+    listed = subprocess.run([*argv, program], capture_output=True).stdout.decode(errors="replace")
+    return re.findall(r"^([0-9a-f]+) (?:([0-9a-f]+) )?[TtWi] (\w+)[\w.@]*$", listed, re.M)
+
+
+def binary_tool(name: str) -> str:
+    """The system's, such as `nm`, or else the pinned one."""
+    return shutil.which(name) or str(gcc_tool(name))
