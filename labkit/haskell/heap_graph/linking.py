@@ -8,7 +8,7 @@ from labkit.toolchains.ghc import Ghc
 SOURCES = Path(__file__).parent / "runtime"
 WALK = ("walk.c", "memory.c")
 
-_SNAPSHOTS = ("moments.c", "snapshot.c", "dominators.c", "groups.c", "values.c", "lines.c")
+_SNAPSHOTS = ("moments.c", "snapshot.c", "groups.c", "values.c", "lines.c")
 
 
 def walker_link_flags(ghc: Ghc) -> list[str]:

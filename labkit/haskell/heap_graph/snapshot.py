@@ -10,9 +10,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-# In place of a field: several closures refer to this one, and none of them holds it alone.
-SHARED = 255
-
 _MICROSECOND = 1e-6
 
 
@@ -46,7 +43,7 @@ class Group:
     """The closures of one shape that hang from one field of the closures of the `parent` group.
 
     It is entered from there `entries` times. `code` is that of the entry that holds most, which is
-    `largest_bytes`, and `code_above` that of its dominator. `closures` is larger than `entries`
+    `largest_bytes`, and `code_above` that of its holder. `closures` is larger than `entries`
     where the shape repeats, as in a list. `callers` are the frames under a frame.
     """
 
@@ -68,7 +65,7 @@ class Group:
 
     @cached_property
     def bytes(self) -> int:
-        """With all that it dominates."""
+        """With all that it holds."""
         return self.own_bytes + sum(child.bytes for child in self.children)
 
     @cached_property

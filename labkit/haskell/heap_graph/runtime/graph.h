@@ -3,13 +3,12 @@
 
 #include "Rts.h"
 
-/* Nodes are numbered depth first from the root, which is 0. That limits the heap to 32 GiB. */
+/* The root is node 0, and a node's holder has a lower number than it. The width limits the heap to 32 GiB. */
 typedef uint32_t Node;
 #define MOST_HEAP_BYTES ((StgWord)32 << 30)
 
 /* The field of an edge is the position of a constructor's pointer, and 0 for other closures. */
-#define LAST_FIELD 254
-#define SHARED 255 /* the node has several referrers, and its dominator is none of them */
+#define LAST_FIELD 255
 
 /* An info table. Those of one `shape` are the same constructor, or all thunks, and so on. */
 typedef struct {
@@ -20,9 +19,9 @@ typedef struct {
     StgWord closures, words;
 } Code;
 
-/* An edge that is not in the tree. Until dominators are found, `link` is the target's next one. */
+/* A pointer to a node from one that is not its holder. */
 typedef struct {
-    Node source, link;
+    Node source, target;
     uint8_t field;
 } Edge;
 
@@ -31,12 +30,11 @@ typedef struct {
     Node nodes;
     uint32_t edge_count, code_count;
     uint32_t *code, *words;
-    Node *parent; /* in the depth-first tree, and later in the tree of dominators */
+    Node *holder;
     uint8_t *field;
-    uint32_t *first_edge;
     /* The words that a pinned array's block wastes, a slice's bytes, or a frame's or thread's place. */
     uint32_t *extra;
-    Edge *edges; /* from 1 */
+    Edge *edges;
     Code *codes; /* from 1, since the root has none */
 } Graph;
 
@@ -49,9 +47,6 @@ void heap_release_all(void);
 
 /* All threads must be stopped. `on_value` sees each constructor that has no pointers. */
 void heap_walk(Graph *graph, bool follows_major_collection, OnValue *on_value);
-
-/* Afterwards `parent` has each node's dominator, and each edge's `link` is its target. */
-void heap_find_dominators(Graph *graph);
 
 void heap_count_value(const StgClosure *value, uint32_t code);
 

@@ -1,4 +1,4 @@
-/* Sums the tree of dominators into a small tree of groups, and writes that.
+/* Sums the tree of holders into a small tree of groups, and writes that.
  *
  * A group is all closures of one shape that hang from one field of another group. Where a path
  * repeats itself, as in a list, a tree or a chain of thunks, it folds back into the earlier group.
@@ -39,7 +39,7 @@ static Group *groups;
 static uint32_t group_count, step_count, tally_count;
 static Step *steps;
 static Tally *tallies;
-/* By node: the words that it dominates, its group, and how many thunks dominate it. */
+/* By node: the words that it holds, its group, and how many thunks are on its path. */
 static uint32_t *held, *group_of, *chain;
 
 static const Code *code_of(Node node) { return &graph->codes[graph->code[node]]; }
@@ -71,7 +71,7 @@ static uint32_t next_group(uint32_t from, uint32_t shape, uint8_t field) {
 
 /* A group gets children only once it is large, which bounds their number. */
 static uint32_t choose_group(Node node) {
-    Node above = graph->parent[node];
+    Node above = graph->holder[node];
     uint32_t from = group_of[above], shape = code_of(node)->shape;
     bool is_small = from && groups[from].entered_words < held[0] / GROUP_PARTS;
     if (is_small || shape == groups[from].shape || code_of(above)->shape != groups[from].shape)
@@ -89,12 +89,12 @@ static uint32_t choose_group(Node node) {
 static void assign_groups(void) {
     for (Node node = graph->nodes - 1; node; node--) {
         held[node] += graph->words[node];
-        held[graph->parent[node]] += held[node];
+        held[graph->holder[node]] += held[node];
     }
     group_count = 1;
     for (Node node = 1; node < graph->nodes; node++) {
         group_of[node] = choose_group(node);
-        chain[node] = chain[graph->parent[node]] + code_of(node)->is_thunk;
+        chain[node] = chain[graph->holder[node]] + code_of(node)->is_thunk;
         groups[group_of[node]].total_words += graph->words[node];
     }
     for (uint32_t each = group_count - 1; each; each--)
@@ -139,7 +139,7 @@ static void tally_contents(void) {
 
 /* The frames under this one, as far as the end of its chunk of stack. */
 static void write_callers(uint32_t group, Node frame) {
-    if (code_of(graph->parent[frame])->pointer != &stg_STACK_info) return;
+    if (code_of(graph->holder[frame])->pointer != &stg_STACK_info) return;
     StgPtr place = place_of(frame);
     for (int count = 0; count < MOST_CALLERS; count++) {
         StgHalfWord type = get_itbl((StgClosure *)place)->type;
@@ -162,7 +162,7 @@ static void write_label(uint32_t group STG_UNUSED, const StgTSO *thread STG_UNUS
 
 static void write_group(uint32_t number) {
     const Group *group = &groups[number];
-    Node largest = group->largest, above = graph->parent[largest];
+    Node largest = group->largest, above = graph->holder[largest];
     uint32_t longest = group->longest_chain;
     heap_line("group\t%u\t%u\t%u\t%lu\t%lu\t%lu\t%lu\t%lu\t%u\t%u\t%lu", number, group->parent,
               group->field, address_of(largest), address_of(above), group->entries, group->closures,
@@ -180,13 +180,13 @@ static void write_contents(void) {
     }
 }
 
-/* Who refers to what has no single holder. The key has two groups, a code and a field. */
+/* Who else refers to each group. The key has two groups, a code and a field. */
 static void write_referrers(void) {
     start_tallies();
-    for (const Edge *edge = graph->edges + 1; edge < graph->edges + graph->edge_count; edge++) {
-        Node target = edge->link;
+    for (const Edge *edge = graph->edges; edge < graph->edges + graph->edge_count; edge++) {
+        Node target = edge->target;
         StgWord group = group_of[target], source = kept_group(edge->source);
-        if (groups[group].kept_as != group || group == group_of[graph->parent[target]]) continue;
+        if (groups[group].kept_as != group || group == source) continue;
         StgWord key = group << 47 | source << 30 | (StgWord)graph->code[edge->source] << 8;
         tally(key | edge->field, held[target], 0);
     }

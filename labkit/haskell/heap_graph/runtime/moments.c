@@ -29,7 +29,7 @@
 #define ROUTINE_SPACING 1.15
 #define SHORTEST_GAP_S 0.01
 #define REST_PER_COST 4
-#define TIMELINE_SPACING 1.01
+#define TIMELINE_SPACING 1.02
 #define MOST_MARKERS 200
 
 extern RtsConfig runtime_config __asm__("rtsConfig") __attribute__((weak));
@@ -59,7 +59,7 @@ static struct {
     pid_t process, child;
     Outcome *outcome;
     unsigned snapshots, markers;
-    double collector_s, last_mutator_s, last_noted_s, rests_until_s, guesses_again_s;
+    double collector_s, last_mutator_s, major_noted_s, minor_noted_s, rests_until_s, guesses_again_s;
     /* The runtime's bound on the live heap counts old garbage. This much of it is known to be. */
     StgWord garbage_bytes, largest_bytes;
     StgWord last_bytes, bound_at_last_bytes;
@@ -177,9 +177,10 @@ static void after_collection(const struct GCDetails_ *collection) {
     if (is_sure || bound < state.garbage_bytes) state.garbage_bytes = state.bound_at_last_bytes = 0;
     StgWord likely_bytes = bound - state.garbage_bytes;
     bool takes_one = is_asked || is_due(likely_bytes, is_sure);
-    if (takes_one || (is_sure && elapsed_s() > TIMELINE_SPACING * state.last_noted_s)) {
-        note(is_sure ? "major" : "minor", bound, "");
-        state.last_noted_s = elapsed_s();
+    double *noted_s = is_sure ? &state.major_noted_s : &state.minor_noted_s;
+    if (elapsed_s() > TIMELINE_SPACING * *noted_s) {
+        note(is_sure ? "major" : "minor", likely_bytes, "");
+        *noted_s = elapsed_s();
     }
     if (takes_one) {
         snapshot(is_sure ? bound : 0);

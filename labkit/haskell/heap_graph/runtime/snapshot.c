@@ -62,7 +62,6 @@ static void take_snapshot(const char *path, Moment moment, Outcome *outcome) {
     Graph graph;
     heap_walk(&graph, moment.live_bytes, heap_count_value);
     for (uint32_t code = 1; code < graph.code_count; code++) words += graph.codes[code].words;
-    heap_find_dominators(&graph);
     heap_write_groups(&graph);
     heap_write_values(&graph);
     *outcome = (Outcome){words * sizeof(StgWord), heap_clock_s(CLOCK_PROCESS_CPUTIME_ID)};

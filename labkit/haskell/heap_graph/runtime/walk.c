@@ -1,7 +1,9 @@
-/* Finds every live closure, from the roots that the collector has. Changes nothing in the heap.
+/* Finds every live closure, and gives each one holder. Changes nothing in the heap.
  *
- * Each frame of a stack is a node, since its info table has the line that waits there. Static
- * closures take no heap, so they are only marked; an evaluated top-level value becomes a root.
+ * The roots are taken in the order of how long they last: top-level values, stable pointers, then
+ * each thread's frames from the oldest. Each root holds all that it reaches and no earlier one
+ * does, by the shortest path. So a table belongs to `main`'s IORef, and not to a lookup under way.
+ * Static closures take no heap, so they are only marked.
  */
 #include "graph.h"
 #include <string.h>
@@ -9,6 +11,7 @@
 
 #define CODE_SLOTS (1 << 20)
 #define MOST_SHORTCUTS 64
+#define LOOK_AHEAD 8
 #define TOO_LARGE 5
 #define IS_FRAME 1 /* in the low bit of a pending address */
 
@@ -34,10 +37,8 @@ typedef struct {
 static Graph *graph;
 static OnValue *on_value;
 static bool selects;
-static Node current, *node_at;
-/* Old edges of a finalizer would make everything that has one look shared. */
-static Node first_with_referrers;
-static Pending *pending;
+static Node current, first_beyond_stacks, *node_at;
+static Pending *pending, *level;
 static StgClosure **statics;
 static size_t pending_count, static_count;
 static uint8_t *is_marked;
@@ -80,8 +81,8 @@ static StgClosure *shortened(StgClosure *p, int *shortcuts) {
 }
 
 static void push(const void *address, Node source, StgWord field) {
-    Pending edge = {(StgWord)address, source, field < LAST_FIELD ? field : LAST_FIELD};
-    pending[pending_count++] = edge;
+    uint8_t position = field < LAST_FIELD ? field : LAST_FIELD;
+    pending[pending_count++] = (Pending){(StgWord)address, source, position};
 }
 
 static void mark_static(StgClosure *p) {
@@ -100,7 +101,7 @@ static void follow_field(const void *tagged, StgWord field) {
 static void follow(const void *tagged) { follow_field(tagged, 0); }
 
 static void follow_all(StgClosure *const *fields, StgWord count) {
-    while (count--) follow(fields[count]);
+    for (StgWord each = 0; each < count; each++) follow(fields[each]);
 }
 
 static void follow_by_bitmap(StgClosure **fields, StgWord count, const StgWord *bits) {
@@ -221,12 +222,18 @@ static uint32_t code_of(const StgInfoTable *pointer, bool is_frame) {
 static void add_node(const Pending *edge, const StgInfoTable *pointer, bool is_frame) {
     current = graph->nodes++;
     graph->code[current] = code_of(pointer, is_frame);
-    graph->parent[current] = edge->source;
+    graph->holder[current] = edge->source;
     graph->field[current] = edge->field;
 }
 
 static void note_place(const void *address) {
     graph->extra[current] = ((StgWord)address - graph->heap_start) / sizeof(StgWord);
+}
+
+static void add_frame(StgClosure *frame, Node stack) {
+    add_node(&(Pending){.source = stack}, frame->header.info, true);
+    graph->words[current] = stack_frame_sizeW(frame);
+    note_place(frame);
 }
 
 static void note_pinned(const StgClosure *array, StgWord words) {
@@ -238,7 +245,6 @@ static void note_pinned(const StgClosure *array, StgWord words) {
 }
 
 static void follow_thread(StgTSO *thread) {
-    note_place(thread);
     follow(thread->stackobj);
     follow(thread->trec);
     follow(thread->bq);
@@ -267,7 +273,7 @@ static StgWord follow_closure(StgClosure *p) {
         uint8_t unit = graph->codes[graph->code[current]].slice_unit;
         if (unit) graph->extra[current] = unit * ((StgWord *)p)[words - 1];
         if (!pointers && on_value) on_value(p, graph->code[current]);
-        while (pointers--) follow_field(p->payload[pointers], pointers);
+        for (StgWord each = 0; each < pointers; each++) follow_field(p->payload[each], each);
         break;
     }
     case THUNK ... THUNK_0_2: follow_all(((StgThunk *)p)->payload, pointers); break;
@@ -312,36 +318,24 @@ static StgClosure *region_or_itself(StgClosure *p) {
     return (StgClosure *)((StgCompactNFDataBlock *)block->start)->owner;
 }
 
-/* A running thread and a weak pointer belong to the runtime, whoever else refers to them. */
-static bool is_runtimes(const StgClosure *p) {
-    StgHalfWord type = get_itbl(p)->type;
-    if (type != TSO) return type == WEAK;
-    StgWord16 next = ((StgTSO *)p)->what_next;
-    return next != ThreadComplete && next != ThreadKilled;
-}
-
 static void visit(Pending edge) {
     if (edge.address & IS_FRAME) {
         StgClosure *frame = (StgClosure *)(edge.address - IS_FRAME);
-        add_node(&edge, frame->header.info, true);
-        graph->words[current] = stack_frame_sizeW(frame);
-        note_place(frame);
-        follow_frame(frame);
-        return;
+        add_frame(frame, edge.source);
+        return follow_frame(frame);
     }
     int shortcuts = MOST_SHORTCUTS;
     StgClosure *p = shortened((StgClosure *)edge.address, &shortcuts);
     if (!in_heap(p)) return follow(p);
-    if (edge.source && is_runtimes(p)) return;
+    if (edge.source && get_itbl(p)->type == WEAK) return; /* it lives as long as its key */
     p = region_or_itself(p);
     Node *number = number_of(p);
     if (!*number) {
         add_node(&edge, p->header.info, false);
         *number = current;
         graph->words[*number] = follow_closure(p);
-    } else if (*number >= first_with_referrers && graph->parent[*number] != edge.source) {
-        graph->edges[graph->edge_count] = (Edge){edge.source, graph->first_edge[*number], edge.field};
-        graph->first_edge[*number] = graph->edge_count++;
+    } else if (*number >= first_beyond_stacks && graph->holder[*number] != edge.source) {
+        graph->edges[graph->edge_count++] = (Edge){edge.source, *number, edge.field};
     }
 }
 
@@ -360,9 +354,25 @@ static void visit_static(StgClosure *p) {
         follow_all(p->payload, info->layout.payload.ptrs);
 }
 
+static void visit_level(void) {
+    Pending *edges = pending;
+    size_t count = pending_count;
+    pending = level;
+    level = edges;
+    pending_count = 0;
+    for (size_t each = 0; each < count; each++) {
+        if (each + LOOK_AHEAD < count) {
+            const void *soon = (const void *)edges[each + LOOK_AHEAD].address;
+            __builtin_prefetch(soon);
+            __builtin_prefetch(number_of(soon));
+        }
+        visit(edges[each]);
+    }
+}
+
 static void finish(void) {
     while (pending_count || static_count) {
-        if (pending_count) visit(pending[--pending_count]);
+        if (pending_count) visit_level();
         else visit_static(statics[--static_count]);
     }
     current = 0;
@@ -373,8 +383,62 @@ static generation *older(generation *each) { return each == oldest_gen ? NULL : 
 
 static void follow_stable_pointer(void *unused STG_UNUSED, StgClosure **root) { follow(*root); }
 
-static void follow_threads(StgTSO *thread) {
-    for (; thread != END_TSO_QUEUE; thread = thread->global_link) follow(thread);
+/* Adds the thread, its chunks of stack and its frames from the top, and follows none of them. */
+static void add_thread(StgTSO *thread) {
+    add_node(&(Pending){0}, thread->header.info, false);
+    Node number = *number_of(thread) = current;
+    graph->words[number] = closure_sizeW((StgClosure *)thread);
+    note_place(thread);
+    for (StgStack *chunk = thread->stackobj, *next; chunk; chunk = next) {
+        add_node(&(Pending){.source = number}, chunk->header.info, false);
+        Node stack = *number_of(chunk) = current;
+        graph->words[stack] = chunk->sp - (StgPtr)chunk;
+        next = NULL;
+        StgPtr end = chunk->stack + chunk->stack_size;
+        for (StgPtr at = chunk->sp; at < end; at += graph->words[current]) {
+            add_frame((StgClosure *)at, stack);
+            if (get_itbl((StgClosure *)at)->type == UNDERFLOW_FRAME)
+                next = ((StgUnderflowFrame *)at)->next_chunk;
+        }
+    }
+}
+
+static size_t list_threads(StgTSO *thread, StgTSO **list, size_t count) {
+    for (; thread != END_TSO_QUEUE; thread = thread->global_link) list[count++] = thread;
+    return count;
+}
+
+static bool is_more_like_main(const StgTSO *thread, const StgTSO *other) {
+    return thread->bound && (!other->bound || thread->id < other->id);
+}
+
+static void add_threads(void) {
+    StgTSO **list = (StgTSO **)level;
+    size_t count = 0, first = 0;
+    for (generation *each = g0; each; each = older(each))
+        count = list_threads(each->threads, list, count);
+    if (RtsFlags.GcFlags.useNonmoving) {
+        count = list_threads(nonmoving_threads, list, count);
+        count = list_threads(nonmoving_old_threads, list, count);
+    }
+    for (size_t each = 0; each < count; each++)
+        if (is_more_like_main(list[each], list[first])) first = each;
+    for (size_t each = 0; each < count; each++)
+        if (each != first && !*number_of(list[each])) add_thread(list[each]);
+    if (count) add_thread(list[first]);
+    first_beyond_stacks = graph->nodes;
+}
+
+/* Backwards, so that the main thread comes first, and in each the oldest frame. */
+static void visit_threads(void) {
+    for (Node node = first_beyond_stacks - 1; node; node--) {
+        const Code *code = &graph->codes[graph->code[node]];
+        void *place = (StgPtr)graph->heap_start + graph->extra[node];
+        current = node;
+        if (code->is_frame) follow_frame(place);
+        else if (!graph->holder[node]) follow_thread(place);
+        finish();
+    }
 }
 
 static void visit_weak_pointers(StgWeak *weak) {
@@ -382,7 +446,6 @@ static void visit_weak_pointers(StgWeak *weak) {
         int shortcuts = MOST_SHORTCUTS;
         StgClosure *key = shortened(weak->key, &shortcuts);
         if (*number_of(weak) || (in_heap(key) && !*number_of(region_or_itself(key)))) continue;
-        first_with_referrers = graph->nodes;
         follow(weak);
         finish();
     }
@@ -422,25 +485,25 @@ static void find_heap(void) {
 
 void heap_walk(Graph *result, bool follows_major_collection, OnValue *callback) {
     graph = result;
-    *graph = (Graph){.nodes = 1, .edge_count = 1, .code_count = 1};
+    *graph = (Graph){.nodes = 1, .code_count = 1};
     on_value = callback;
     selects = !follows_major_collection;
-    current = first_with_referrers = 0;
+    current = 0;
     find_heap();
     size_t heap_bytes = graph->heap_end - graph->heap_start;
     size_t image_words = (&_end - &__executable_start) / sizeof(StgWord) + 8;
     size_t most = heap_bytes / sizeof(StgWord) + image_words;
     graph->code = heap_reserve(most * sizeof *graph->code);
     graph->words = heap_reserve(most * sizeof *graph->words);
-    graph->parent = heap_reserve(most * sizeof *graph->parent);
+    graph->holder = heap_reserve(most * sizeof *graph->holder);
     graph->field = heap_reserve(most * sizeof *graph->field);
-    graph->first_edge = heap_reserve(most * sizeof *graph->first_edge);
     graph->extra = heap_reserve(most * sizeof *graph->extra);
     graph->edges = heap_reserve(most * sizeof *graph->edges);
     graph->codes = heap_reserve(CODE_SLOTS / 2 * sizeof *graph->codes);
     void *own[] = {
         node_at = heap_reserve(heap_bytes / 16 * sizeof *node_at),
         pending = heap_reserve(most * sizeof *pending),
+        level = heap_reserve(most * sizeof *level),
         statics = heap_reserve(image_words * sizeof *statics),
         is_marked = heap_reserve(image_words / 8),
         code_slots = heap_reserve(CODE_SLOTS * sizeof *code_slots),
@@ -448,13 +511,11 @@ void heap_walk(Graph *result, bool follows_major_collection, OnValue *callback) 
         pinned = heap_reserve(heap_bytes / BLOCK_SIZE * sizeof *pinned),
     };
 
-    markStablePtrTable(follow_stable_pointer, NULL);
-    for (generation *each = g0; each; each = older(each)) follow_threads(each->threads);
-    if (RtsFlags.GcFlags.useNonmoving) {
-        follow_threads(nonmoving_threads);
-        follow_threads(nonmoving_old_threads);
-    }
+    add_threads();
     finish();
+    markStablePtrTable(follow_stable_pointer, NULL);
+    finish();
+    visit_threads();
     visit_all_weak_pointers();
     charge_pinned_blocks(heap_bytes / BLOCK_SIZE);
 
