@@ -10,21 +10,63 @@ from labkit.charts.theme import Chart, finish
 
 _ROW_PX, _MOST_DEPTH = 18, 60
 _SHADES = ["#f6c177", "#f4a988", "#f9dc8f", "#e9b7c9", "#b9dcc0", "#a9cfe8"]
+_ROLE_SHADES = {
+    "your code": "#f6c177",
+    "library": "#a9cfe8",
+    "foreign call": "#b9dcc0",
+    "collector": "#e9b7c9",
+    "runtime": "#d5d0ea",
+    "waiting": "#dcdfe3",
+}
+_CHANGE_SHADES = ["#6fb3e0", "#eceef0", "#f08a5d"]
 _LABEL_COLOR = "#1b1b1b"  # in the dark theme too, since the shades stay
 _HOW_TO = "Callers are above. Click a frame to zoom in, and the top one to go back."
+_HOW_TO_READ_CHANGES = (
+    "Widths are of this run. Orange grew and blue shrank; what vanished is not drawn."
+)
 
 
 def flame_chart(frames: pd.DataFrame, *, title: str, subtitle: Sequence[str] = ()) -> Chart:
-    """Each frame has a `depth`, a `name`, a `source`, and its `start` and `end` from 0 to 1."""
+    """Each frame has a `depth`, a `name`, a `source`, and its `start` and `end` from 0 to 1.
+
+    Frames are coloured by their `role` if they have one, and else by their module.
+    """
+    if "role" in frames and frames["role"].isin(_ROLE_SHADES).all():
+        shades = {role: _ROLE_SHADES[role] for role in _ROLE_SHADES if role in set(frames["role"])}
+        scale = alt.Scale(domain=list(shades), range=list(shades.values()))
+        return _drawn(frames, alt.Fill("role:N", scale=scale), [], title, subtitle)
+    modules = frames["name"].str.rpartition(".")[0]
+    frames = frames.assign(shade=[zlib.crc32(each.encode()) % len(_SHADES) for each in modules])
+    scale = alt.Scale(domain=list(range(len(_SHADES))), range=_SHADES)
+    return _drawn(frames, alt.Fill("shade:N", scale=scale, legend=None), [], title, subtitle)
+
+
+def flame_change_chart(frames: pd.DataFrame, unit: str, *, title: str) -> Chart:
+    """The frames of the later profile, each with its amount `before` and `after`."""
+    frames = frames.assign(change=frames["after"] - frames["before"])
+    largest = max(float(frames["change"].abs().max()), 1)
+    scale = alt.Scale(domain=[-largest, 0, largest], range=_CHANGE_SHADES, interpolate="rgb")
+    legend = alt.Legend(title=f"change in {unit}", gradientLength=240, tickCount=5)
+    amounts = [
+        alt.Tooltip(f"{side}:Q", format=",.0f", title=f"{unit} {side}")
+        for side in ("before", "after")
+    ]
+    fill = alt.Fill("change:Q", scale=scale, legend=legend)
+    return _drawn(frames, fill, amounts, title, [_HOW_TO_READ_CHANGES])
+
+
+def _drawn(
+    frames: pd.DataFrame,
+    fill: alt.Fill,
+    tooltips: Sequence[alt.Tooltip],
+    title: str,
+    subtitle: Sequence[str],
+) -> Chart:
     notes = [_HOW_TO, *subtitle]
     if frames["depth"].max() >= _MOST_DEPTH:
         notes.append(f"Only the outer {_MOST_DEPTH} levels are drawn.")
     table = frames[(frames["depth"] < _MOST_DEPTH) & (frames["end"] > frames["start"])].round(6)
-    modules = table["name"].str.rpartition(".")[0]
-    table = table.assign(
-        share=(table["end"] - table["start"]).round(6),
-        shade=[zlib.crc32(module.encode()) % len(_SHADES) for module in modules],
-    )
+    table = table.assign(share=(table["end"] - table["start"]).round(6))
     levels = int(table["depth"].max()) + 1
     zoom = alt.selection_point(name="zoom", fields=["start", "end"], toggle=False)
     low, high = "(zoom.start ? zoom.start[0] : 0)", "(zoom.end ? zoom.end[0] : 1)"
@@ -39,12 +81,11 @@ def flame_chart(frames: pd.DataFrame, *, title: str, subtitle: Sequence[str] = (
         .encode(
             x=alt.X("left:Q", scale=alt.Scale(domain=[0, 1]), axis=None),
             y=alt.Y("depth:Q", scale=alt.Scale(domain=[levels, 0], nice=False), axis=None),
-            tooltip=["name:N", "source:N", alt.Tooltip("share:Q", format=".2%")],
+            tooltip=["name:N", "source:N", alt.Tooltip("share:Q", format=".2%"), *tooltips],
         )
     )
-    shades = alt.Scale(domain=list(range(len(_SHADES))), range=_SHADES)
     boxes = placed.mark_rect(stroke="#ffffff", strokeWidth=0.5, cursor="pointer").encode(
-        x2="right:Q", y2="below:Q", fill=alt.Fill("shade:N", scale=shades, legend=None)
+        x2="right:Q", y2="below:Q", fill=fill
     )
     labels = (
         placed.transform_filter("datum.right - datum.left > 0.06")

@@ -63,12 +63,14 @@ def _read_tree(cursor: Cursor, stacks: Stacks) -> None:
         "id": stacks.centres,
         "ticks": stacks.ticks,
         "alloc": stacks.allocated_bytes,
+        "entries": stacks.entries,
     }
     # For each stack that is open: its row, its keys, and its children while those are being read.
     open_stacks: list[tuple[int, Iterator[str], Iterator[None] | None]] = []
 
     def begin() -> None:
         stacks.add(len(open_stacks), -1, 0, 0)
+        stacks.entries.append(0)
         open_stacks.append((len(stacks.depths) - 1, cursor.keys(), None))
 
     begin()

@@ -46,6 +46,8 @@ class Stacks:
         self.ticks, self.allocated_bytes = array("d"), array("d")
         # With their children's, where a file has rounded the own costs and states these too.
         self.inherited_ticks = array("d")
+        # How often each stack was entered, from the readers that take that.
+        self.entries = array("d")
 
     def number_of(self, key: str) -> int:
         return self.numbers.setdefault(key, len(self.numbers))
@@ -74,6 +76,7 @@ class Stacks:
             "centre": Categories(centres, keys),
             "ticks": self.ticks,
             "allocated_bytes": self.allocated_bytes,
+            **({"entries": self.entries} if self.entries else {}),
         }
         return {"stacks": stacks, "centres": _costliest(keys, *sums), "flame": self._flame(keys)}
 

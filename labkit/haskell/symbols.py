@@ -14,10 +14,11 @@ _FARTHEST_BYTES = 2**20
 _LOWER = dict(zip("abcdeghilmnpqrstuvz", "&|^$=>#.<-!+'\\/*_%z", strict=True))
 _UPPER = dict(zip("LRMNCZ", "()[]:Z", strict=True))
 _CODE = re.compile(r"z(0?[0-9a-f]+)U|z([a-z])|Z(\d+)T|Z([A-Z])")
-_SYMBOL = re.compile(r"(?:[^_]+_)?([A-Z][^_]*)_([^_]+)(?:_\w*?)?_(?:info|entry|slow|ret)")
+# With -fexpose-internal-symbols, local code has a symbol that starts with an underscore.
+_SYMBOL = re.compile(r"_?(?:[^_]+_)?([A-Z][^_]*)_([^_]+)(?:_\w*?)?_(?:info|entry|slow|ret)")
 
 
-def _decoded(name: str) -> str:
+def z_decoded(name: str) -> str:
     """Undo GHC's Z-encoding."""
 
     def plain(code: re.Match[str]) -> str:
@@ -34,7 +35,7 @@ def _decoded(name: str) -> str:
 def haskell_name(symbol: str) -> tuple[str, str] | None:
     """Its module and its name, or None for a symbol of C or of the runtime."""
     found = None if symbol.startswith("stg_") else _SYMBOL.fullmatch(symbol)
-    return (_decoded(found[1]), _decoded(found[2])) if found else None
+    return (z_decoded(found[1]), z_decoded(found[2])) if found else None
 
 
 class Symbols:
@@ -51,16 +52,26 @@ class Symbols:
 
         Local code has none. It gets the next, since GHC puts it before the function that uses it.
         """
+        symbol, start = self.covering(address)
+        if symbol.endswith("_entry") and start < address:  # it is at the start of the info table
+            return symbol, True
         place = bisect.bisect_left(self._addresses, address)
         if place == len(self._addresses) or self._addresses[place] - address > _FARTHEST_BYTES:
             return "", False
         return self._names[place], self._addresses[place] == address
 
-    def covering(self, address: int) -> str:
-        """The symbol whose code has that address, if there is one."""
+    def covering(self, address: int) -> tuple[str, int]:
+        """The symbol whose code has that address, and its start. Code between symbols has none."""
         place = bisect.bisect_right(self._addresses, address) - 1
-        is_inside = place >= 0 and address < self._addresses[place] + max(self._sizes[place], 1)
-        return self._names[place] if is_inside else ""
+        if place < 0:
+            return "", 0
+        start, size = self._addresses[place], self._sizes[place]
+        is_inside = address < start + size or not size
+        return (self._names[place], start) if is_inside else ("", start + size)
+
+    def following(self, address: int, most: int) -> list[str]:
+        place = bisect.bisect_right(self._addresses, address)
+        return self._names[place : place + most]
 
     def around(self, info_table: str) -> str:
         """The nearest symbol to an info table, as a heap census names it."""

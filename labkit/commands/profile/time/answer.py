@@ -1,30 +1,79 @@
 """What the time profile says."""
 
-from labkit.commands.profile.changes import largest_changes, place_of
-from labkit.commands.profile.section import LONGEST_CELL, ROWS_PRINTED, Section
-from labkit.commands.profile.time.facts import Cost, TimeProfile
-from labkit.formats.views import Listing, shortened
-from labkit.units import MISSING, format_number
+from collections.abc import Sequence
 
-_LEAST_SHARE, _WORTH_NAMING = 0.001, 0.01
+from labkit.commands.profile.section import LONGEST_CELL, ROWS_PRINTED, Section
+from labkit.commands.profile.time import listings
+from labkit.commands.profile.time.changes import are_comparable, change_listings
+from labkit.commands.profile.time.facts import SECONDS, Cost, TimeProfile
+from labkit.formats.views import shortened
+from labkit.haskell.sampler.chance import share_interval
+from labkit.haskell.sampler.frames import Role
+from labkit.units import counted, format_number
+
+_WORTH_NAMING, _WORTH_SAYING, _MOST = 0.01, 0.1, 0.5
+_LONGEST_PATH, _FEW_ROWS = 5, 3
+_ARROW = " \N{RIGHTWARDS ARROW} "
 
 
 def time_section(profile: TimeProfile, earlier: TimeProfile | None) -> Section:
-    answer, listings = [_on_time(profile)], [costs_listing(profile, ROWS_PRINTED)]
-    if earlier and earlier.work and profile.work and earlier.work_unit == profile.work_unit:
-        ratio = format_number(profile.work / earlier.work)
-        answer.append(f"That is {ratio} times as many {profile.work_unit} as before.")
-        listings.append(time_changes(earlier, profile))
-    rows = [each.model_dump() for each in profile.time]
-    return Section(answer=answer, listings=listings, tables={"time": rows})
+    answer = [_on_time(profile)]
+    shown = [listings.own_listing(profile, ROWS_PRINTED)]
+    shown.append(listings.called_listing(profile, _FEW_ROWS))
+    if _share_of(profile, Role.COLLECTOR) >= _WORTH_SAYING:
+        shown.append(listings.collector_listing(profile, _FEW_ROWS))
+    if earlier and earlier.work and profile.work:
+        answer.append(_against(earlier, profile))
+        shown += change_listings(earlier, profile)
+    parts = [
+        each.model_dump(include={"name", "source", "text", "share"})
+        for each in profile.stacked.collector
+    ]
+    tables = {"time": [each.model_dump() for each in profile.time], "collector": parts}
+    return Section(answer=answer, listings=shown, tables=tables)
 
 
 def _on_time(profile: TimeProfile) -> str:
-    if not profile.time:
+    if not any(each.share for each in profile.time):
         return ""
-    first = profile.time[0]
-    spent = "instructions go" if profile.work_unit == "instructions" else "time goes"
-    sentence = f"{first.share:.0%} of the {spent} to {first.name}"
+    parts = [(0.0, _on_the_path(profile) if profile.stacked.path else _on_the_first(profile))]
+    for role, sentence in ((Role.COLLECTOR, _on_the_collector), (Role.WAITING, _on_waiting)):
+        is_said = not profile.stacked.path and profile.time[0].role == role
+        if (share := _share_of(profile, role)) >= _WORTH_SAYING and not is_said:
+            parts.append((share, sentence(profile, share)))
+    parts.sort(key=lambda part: part[0] <= _MOST)  # what takes most of the time opens the answer
+    return " ".join(text for _, text in parts)
+
+
+def _on_the_path(profile: TimeProfile) -> str:
+    steps = [each for each in profile.stacked.path if each.role == Role.OWN]
+    end, callee, samples = steps[-1], profile.stacked.path[-1], profile.stacked.samples
+    low, high = share_interval(end.share, samples)
+    said = (
+        f"The costliest path through your code is {_path_text(steps)}, with {end.share:.0%} of the "
+        f"time. From {counted(round(samples), 'sample')}, that is {low:.0%} to {high:.0%}."
+    )
+    if end.source:
+        said += f" Its costliest line is {end.source}: “{shortened(end.text, 2 * LONGEST_CELL)}”."
+    if callee.role != Role.OWN:
+        called = f"the foreign call {callee.name}" if callee.role == Role.FOREIGN else callee.name
+        said += f" On that path, {callee.share:.0%} of all time is in {called}."
+    return said
+
+
+def _path_text(steps: Sequence[Cost]) -> str:
+    names = [each.name for each in steps]
+    if len(names) > _LONGEST_PATH:
+        names = [names[0], "\N{HORIZONTAL ELLIPSIS}", *names[2 - _LONGEST_PATH :]]
+    return _ARROW.join(names)
+
+
+def _on_the_first(profile: TimeProfile) -> str:
+    """For a profile with no stacks, or none through the user's code."""
+    first, unit = profile.time[0], listings.unit_name(profile)
+    sentence = (
+        f"{first.share:.0%} of the {unit} {'goes' if unit == 'time' else 'go'} to {first.name}"
+    )
     if first.source:
         return f"{sentence}, at {first.source}."
     own = next((each for each in profile.time if each.source), None)
@@ -35,30 +84,24 @@ def _on_time(profile: TimeProfile) -> str:
     return f"{sentence}."
 
 
-def costliest(profile: TimeProfile, most: int) -> list[Cost]:
-    """Never empty for a flat profile, whose largest share may be below the least."""
-    return profile.time[:1] + [each for each in profile.time[1:most] if each.share >= _LEAST_SHARE]
+def _on_the_collector(profile: TimeProfile, share: float) -> str:
+    said = f"The garbage collector takes {share:.0%} of the time."
+    if parts := profile.stacked.collector:
+        made = f", at {parts[0].source}" if parts[0].source else ""
+        said += f" Its largest part is {parts[0].name}{made}."
+    return said
 
 
-def costs_listing(profile: TimeProfile, most: int) -> Listing:
-    rows = [
-        [
-            f"{each.share:.1%}",
-            each.source or MISSING,
-            *(shortened(text, LONGEST_CELL) for text in (each.name, each.text)),
-        ]
-        for each in costliest(profile, most)
-    ]
-    return Listing([profile.work_unit, "source", "in", "text"], rows, "The costliest code")
+def _on_waiting(_: TimeProfile, share: float) -> str:
+    return f"For {share:.0%} of the time the program is waiting, with no thread to run."
 
 
-def time_changes(before: TimeProfile, after: TimeProfile) -> Listing:
-    """Not in shares, since one place's share also moves when another's cost does."""
-    is_alike = before.work_unit == after.work_unit
-    old, new = (
-        [(place_of(each.name, each.source), each.share * (side.work or 0)) for each in side.time]
-        if is_alike
-        else []
-        for side in (before, after)
-    )
-    return largest_changes(old, new, "count", after.work_unit)
+def _share_of(profile: TimeProfile, role: Role) -> float:
+    return sum(each.share for each in profile.time if each.role == role)
+
+
+def _against(before: TimeProfile, after: TimeProfile) -> str:
+    if not (are_comparable(before, after) and before.work and after.work):
+        return "The earlier profile measured time in another way, so the two are not compared."
+    amount = "much time" if after.work_unit == SECONDS else f"many {after.work_unit}"
+    return f"In all, it took {format_number(after.work / before.work)} times as {amount} as before."
