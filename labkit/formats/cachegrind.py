@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -113,20 +112,6 @@ def read_cachegrind(text: str) -> pd.DataFrame:
     empty = pd.DataFrame(columns=list(_COLUMNS)).astype(_COLUMNS)
     found = next(read_cachegrind_files(Text([text])), None)
     return found.tables.get("functions", empty) if found else empty
-
-
-def read_cachegrind_lines(text: str) -> Counter[tuple[str, int, str]]:
-    """Instructions by file, line and function, from a profile that counted nothing else first."""
-    counts: Counter[tuple[str, int, str]] = Counter()
-    file = function = ""
-    for line in text.splitlines():
-        if line[:1].isdigit():
-            counts[file, count_at(line, 0), function] += count_at(line, 1)
-        elif line.startswith(("fl=", "fi=", "fe=")):
-            file = line[3:]
-        elif line.startswith("fn="):
-            function = line[3:]
-    return counts
 
 
 def show_functions(reading: Reading) -> list[View]:

@@ -50,8 +50,9 @@ class Definitions:
 
     def code_of(self, name: str) -> list[bytes]:
         """Its words, without comments, to tell whether it was edited."""
-        lines = enumerate(self._code, 1)
-        return [word for line, text in lines if self.at(line) == name for word in text.split()]
+        ends = [*(each.line for each in self._found[1:]), len(self._code) + 1]
+        spans = [(a.line, end) for a, end in zip(self._found, ends, strict=False) if a.name == name]
+        return b" ".join(text for a, b in spans for text in self._code[a - 1 : b - 1]).split()
 
 
 def _names_in(root: Node) -> Iterator[tuple[str, int]]:

@@ -7,9 +7,11 @@ import pandas as pd
 from labkit.charts.ratios import ratio_chart
 from labkit.charts.text import Prose, Table
 from labkit.charts.theme import Chart
+from labkit.commands.bench.explanation import MOVE_COLUMNS
 from labkit.commands.bench.findings import DIFFERENT_OUTPUT, Outcome
 from labkit.commands.bench.history_chart import history_chart
 from labkit.commands.bench.result import COLUMNS, conclude
+from labkit.commands.bench.settings import BenchSettings
 from labkit.measure.run import Run
 from labkit.measure.screening import both_ends
 from labkit.measure.stats import Comparison
@@ -55,6 +57,14 @@ def _caveat(outcome: Outcome, change: Comparison) -> str:
 def figures(run: Run) -> Table:
     result = run.derived(conclude)
     return Table(pd.DataFrame(result.rows(), columns=COLUMNS), notes=result.notes)
+
+
+def moves(run: Run) -> Table | Prose:
+    if rows := run.derived(conclude).explanation.rows():
+        return Table(pd.DataFrame(rows, columns=MOVE_COLUMNS))
+    if run.settings(BenchSettings).profile:
+        return Prose(["No function can be named."])
+    return Prose(["`labkit bench --profile` names the functions and lines in which a step lies."])
 
 
 def variants(run: Run) -> Table | Prose:

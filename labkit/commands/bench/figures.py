@@ -11,6 +11,7 @@ from labkit.commands.bench.facts import (
     BUILD,
     HELD,
     INSTRUCTIONS,
+    PROFILES,
     REPEATED_BUILDS,
     RESIDENCY,
     SUITE,
@@ -86,9 +87,10 @@ class Figures:
         )
 
     def failure(self, variant: str) -> str:
-        """How it failed in any trial but a probe's, whose flags are labkit's."""
-        probes = stage_of(RESIDENCY, variant)
-        return how_it_failed((f for f in self._run.failed_trials if f.benchmark != probes), variant)
+        """How it failed in any trial but a probe's or a profile's, whose flags are labkit's."""
+        ours = (stage_of(RESIDENCY, ""), stage_of(PROFILES, ""))
+        failed = (each for each in self._run.failed_trials if not each.benchmark.startswith(ours))
+        return how_it_failed(failed, variant)
 
     def outputs(self, variant: str) -> set[str]:
         return outputs.outputs_of(self._run, self._source(variant), variant)

@@ -23,10 +23,12 @@ from labkit.commands.bench.facts import (
     RESIDENCY,
     BenchFacts,
     History,
+    profiles_of,
     stage_of,
 )
 from labkit.commands.bench.figures import LEAST_NOISY_STEP, TIMINGS, Figure, Figures
 from labkit.commands.bench.limits import more_rounds
+from labkit.commands.bench.profiling import MOST_PAIRS, Side, moved_pairs
 from labkit.commands.bench.residency import PROBES
 from labkit.commands.bench.settings import BenchSettings
 from labkit.commands.bench.stage import NO_SUCH_PROGRAM, Stage
@@ -163,6 +165,17 @@ class _Procedure:
         if limits := self._settings.limits:
             for benchmark in in_rounds:
                 self._batches.extend(benchmark, partial(more_rounds, limits))
+        if self._settings.profile:
+            self._profile(moved_pairs(self._run)[:MOST_PAIRS])
+
+    def _profile(self, pairs: Sequence[tuple[str, str]]) -> None:
+        sides = {name: Side(self._stages[name]) for pair in pairs for name in pair}
+        for older, newer in pairs:
+            variants = [
+                Variant(name, partial(self._limit.hold, partial(sides[name].measure, sides[other])))
+                for name, other in ((older, newer), (newer, older))
+            ]
+            self._ask(Benchmark(profiles_of(older, newer), variants, warms_up=False, may_fail=True))
 
     def _needs_a_first_run(self) -> bool:
         """The stored facts decide, since a resumed run has to keep the order that it began with."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from labkit.charts.text import aligned, printable
 from labkit.commands.bench import wording
+from labkit.commands.bench.explanation import MOVE_COLUMNS, Explanation, explanation_of
 from labkit.commands.bench.facts import ALL_VARIANTS, METRICS, BenchFacts, History
 from labkit.commands.bench.figures import Figure, Figures
 from labkit.commands.bench.findings import Outcome, Step, outcomes_of, steps_of
@@ -29,6 +30,7 @@ class BenchResult(CommandResult):
     outcomes: Sequence[Outcome]
     histories: Sequence[History]
     steps: Sequence[Step]
+    explanation: Explanation
     gate: Gate
     notes: Sequence[str]
     rss_floor_bytes: int
@@ -64,16 +66,21 @@ class BenchResult(CommandResult):
         return f"≤ {text}" if figure.metric == "rss" and value <= self.rss_floor_bytes else text
 
     def text(self) -> str:
+        tables = [(COLUMNS, self.rows())]
+        if self.explanation.moves:
+            tables.append((MOVE_COLUMNS, self.explanation.rows()))
         if self.as_markdown:
-            table = markdown_table(COLUMNS, self.rows())
-            return "\n\n".join([*map(as_text, self.answer), table, *map(as_text, self.notes)])
-        parts = [aligned([COLUMNS, *self.rows()]), "\n".join(self.notes), "\n".join(self.answer)]
+            written = [markdown_table(columns, rows) for columns, rows in tables]
+            return "\n\n".join([*map(as_text, self.answer), *written, *map(as_text, self.notes)])
+        parts = [aligned([columns, *rows]) for columns, rows in tables]
+        parts += ["\n".join(self.notes), "\n".join(self.answer)]
         return "\n\n".join(filter(None, parts))
 
     def as_json(self) -> object:
         return {
             "variants": list(map(_record, self.outcomes)),
             "steps": [step.record() for step in self.steps],
+            "moves": [move.record() for move in self.explanation.moves],
             "over_limit": list(self.gate.over),
             "undecided": list(self.gate.undecided),
             "notes": list(self.notes),
@@ -90,6 +97,7 @@ class BenchResult(CommandResult):
         columns = ["variant", "commit", "benchmark", "metric", "value"]
         table = pd.DataFrame(rows, columns=[*columns, "ratio", "low", "high", "verdict", "failure"])
         table.attrs["steps"] = [step.record() for step in self.steps]
+        table.attrs["moves"] = [move.record() for move in self.explanation.moves]
         return table
 
     def require_success(self) -> None:
@@ -134,14 +142,17 @@ def conclude(run: Run) -> BenchResult:
     answer = [wording.history_sentence(each, outcomes, steps) for each in histories]
     answer += wording.step_sentences(steps)
     answer += [wording.variant_sentence(each, baseline) for each in others]
+    explanation = explanation_of(run) if settings.profile else Explanation()
+    answer += explanation.sentences
     alone = "There is one variant. To compare, give --rev, --ghc or --ghc-options twice."
     return BenchResult(
         answer=[*(answer or [alone]), *gate.sentences()],
         outcomes=outcomes,
         histories=histories,
         steps=steps,
+        explanation=explanation,
         gate=gate,
-        notes=wording.notes_on(run, figures, outcomes, histories),
+        notes=[*wording.notes_on(run, figures, outcomes, histories), *explanation.notes],
         rss_floor_bytes=facts.rss_floor_bytes,
         as_markdown=settings.markdown,
     )

@@ -36,6 +36,7 @@ class BenchSettings(Settings):
         10, "how often each variant is measured", metavar="N"
     )
     instructions: bool = option(False, "also count instructions, under Valgrind")
+    profile: bool = option(False, "profile both sides of a step, and name the lines that moved")
     time_builds: bool = option(False, "build each variant up to 5 more times, for an interval")
     same_output: bool = option(False, "fail a variant whose standard output is not the first's")
     exit_status: ExitStatuses = exit_status_option()

@@ -5,7 +5,7 @@ import shlex
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from labkit.commands.bench.command import Command
@@ -19,6 +19,7 @@ from labkit.project.mirror import Original
 from labkit.project.programs import DOES_NOT_BUILD, Build, EveryProgram
 from labkit.project.project import Project, split_options
 from labkit.project.workplace import is_script
+from labkit.running.sampling import sampled_build
 from labkit.scratch import Scratch
 from labkit.toolchains.ghc import Ghc
 
@@ -41,6 +42,7 @@ class Stage:
     settings: BenchSettings
     working_tree: Project
     folder: Path
+    is_sampled: bool = False
     _built: Build | None = None
     _files: Mapping[Path, Original] = field(default_factory=dict)
 
@@ -109,14 +111,15 @@ class Stage:
         return os.pathsep.join(map(str, folders))
 
     @cached_property
-    def _project(self) -> Project:
+    def project(self) -> Project:
         project = self.working_tree.varied(self.ghc, split_options(self.candidate.options))
         return project.at(self.candidate.commit) if self.candidate.commit else project
 
     def _make(self, destination: Path, harness: Harness, *, use_cache: bool) -> Build:
         wanted = EveryProgram(self.command.names)
+        build = partial(sampled_build, self.project) if self.is_sampled else self.project.build
         try:
-            return self._project.build(wanted, destination, harness, use_cache=use_cache)
+            return build(wanted, destination, harness, use_cache=use_cache)
         except InputError as error:
             if not self.candidate.commit:
                 raise
@@ -127,7 +130,7 @@ class Stage:
         if self._built is None:
             (self.folder / "bin").mkdir(parents=True, exist_ok=True)
             built = self._make(self.folder, harness, use_cache=self.settings.cache)
-            self._files = self.command.files_for(self._project.snapshot, built.programs.values())
+            self._files = self.command.files_for(self.project.snapshot, built.programs.values())
             (self.folder / "ghc").symlink_to(self.ghc.executable.parent)
             self._built = built
         return self._built

@@ -28,7 +28,11 @@ _COPYING = re.compile(
     r"evacuate|scavenge|copy_tag|eval_thunk_selector|unchain_thunk|todo_block|alloc_for_copy"
     r"|push_scanned_block"
 )
-_SCANNING = {"scavenge_stack": "scanning stacks", "scavenge_mut_arr": "scanning arrays"}
+_SCANNING = {
+    "scavenge_stack": "scanning stacks",
+    "evacuate_BLACKHOLE": "scanning stacks",
+    "scavenge_mut_arr": "scanning arrays",
+}
 # For a sampler that was preloaded, and for the threads that collect beside the program.
 _COLLECTING = re.compile(
     rf"{_COPYING.pattern}|GarbageCollect|gcWorkerThread|^nonmoving|^mark_(?:closure|stack)"

@@ -25,9 +25,6 @@ class OwnFile:
         name = f"{self.module}.{definition}" if definition else self.module
         return Frame(name, Role.OWN, self.name, line)
 
-    def code_of(self, frame: Frame) -> list[bytes]:
-        return self.definitions.code_of(frame.name.removeprefix(f"{self.module}."))
-
 
 class OwnCode:
     def __init__(self, find: FindFile) -> None:
@@ -43,6 +40,11 @@ class OwnCode:
     def frame_at(self, path: str, line: int) -> Frame | None:
         file = self.file(path)
         return file.frame_at(line) if file else None
+
+    def code_of(self, frame: Frame) -> list[bytes]:
+        """Of the definition of that name, at whichever line it is here."""
+        file = self.file(frame.file)
+        return file.definitions.code_of(frame.name.removeprefix(f"{file.module}.")) if file else []
 
     def text_at(self, frame: Frame) -> str:
         file = self.file(frame.file)

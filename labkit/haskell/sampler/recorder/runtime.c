@@ -1,7 +1,8 @@
 /* Follows what each thread does inside GHC's runtime, and samples allocation.
  *
  * Each __wrap_ function needs --wrap. A shared runtime calls none of them, and hides some of the
- * real ones, so those are weak. A profiled runtime has other layouts, and is left alone.
+ * real ones, so those are weak. A static runtime still brings them in, since it needs something
+ * else from each of their files. A profiled runtime has other layouts, and is left alone.
  */
 #include "sampler.h"
 #include "DerivedConstants.h"
