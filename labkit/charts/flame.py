@@ -21,6 +21,9 @@ _ROLE_SHADES = {
 _CHANGE_SHADES = ["#6fb3e0", "#eceef0", "#f08a5d"]
 _LABEL_COLOR = "#1b1b1b"  # in the dark theme too, since the shades stay
 _HOW_TO = "Callers are above. Click a frame to zoom in, and the top one to go back."
+_HOW_TO_READ_HOLDERS = (
+    "Each box holds those below it. Click one to zoom in, and the top one to go back."
+)
 _HOW_TO_READ_CHANGES = (
     "Widths are of this run. Orange grew and blue shrank; what vanished is not drawn."
 )
@@ -32,13 +35,22 @@ def flame_chart(frames: pd.DataFrame, *, title: str, subtitle: Sequence[str] = (
     Frames are coloured by their `role` if they have one, and else by their module.
     """
     if "role" in frames and frames["role"].isin(_ROLE_SHADES).all():
-        shades = {role: _ROLE_SHADES[role] for role in _ROLE_SHADES if role in set(frames["role"])}
-        scale = alt.Scale(domain=list(shades), range=list(shades.values()))
-        return _drawn(frames, alt.Fill("role:N", scale=scale), [], title, subtitle)
+        return _drawn(frames, _by_role(frames), [], title, [_HOW_TO, *subtitle])
     modules = frames["name"].str.rpartition(".")[0]
     frames = frames.assign(shade=[zlib.crc32(each.encode()) % len(_SHADES) for each in modules])
     scale = alt.Scale(domain=list(range(len(_SHADES))), range=_SHADES)
-    return _drawn(frames, alt.Fill("shade:N", scale=scale, legend=None), [], title, subtitle)
+    fill = alt.Fill("shade:N", scale=scale, legend=None)
+    return _drawn(frames, fill, [], title, [_HOW_TO, *subtitle])
+
+
+def holders_chart(boxes: pd.DataFrame, *, title: str) -> Chart:
+    """A flame graph of a heap, whose frames all have a `role`."""
+    return _drawn(boxes, _by_role(boxes), [], title, [_HOW_TO_READ_HOLDERS])
+
+
+def _by_role(frames: pd.DataFrame) -> alt.Fill:
+    shades = {role: shade for role, shade in _ROLE_SHADES.items() if role in set(frames["role"])}
+    return alt.Fill("role:N", scale=alt.Scale(domain=list(shades), range=list(shades.values())))
 
 
 def flame_change_chart(frames: pd.DataFrame, unit: str, *, title: str) -> Chart:
@@ -52,7 +64,7 @@ def flame_change_chart(frames: pd.DataFrame, unit: str, *, title: str) -> Chart:
         for side in ("before", "after")
     ]
     fill = alt.Fill("change:Q", scale=scale, legend=legend)
-    return _drawn(frames, fill, amounts, title, [_HOW_TO_READ_CHANGES])
+    return _drawn(frames, fill, amounts, title, [_HOW_TO, _HOW_TO_READ_CHANGES])
 
 
 def _drawn(
@@ -62,7 +74,7 @@ def _drawn(
     title: str,
     subtitle: Sequence[str],
 ) -> Chart:
-    notes = [_HOW_TO, *subtitle]
+    notes = list(subtitle)
     if frames["depth"].max() >= _MOST_DEPTH:
         notes.append(f"Only the outer {_MOST_DEPTH} levels are drawn.")
     table = frames[(frames["depth"] < _MOST_DEPTH) & (frames["end"] > frames["start"])].round(6)

@@ -34,6 +34,11 @@ class GhcCall:
     lines: list[tuple[float, str]]
 
     @property
+    def is_optimised(self) -> bool:
+        levels = [word for word in self.words if word in ("-O", "-O0", "-O1", "-O2")]
+        return bool(levels) and levels[-1] != "-O0"
+
+    @property
     def program(self) -> Path | None:
         """What it has linked."""
         if {"-no-link", "-shared"} & set(self.words):

@@ -137,6 +137,7 @@ class Builder:
             outside={},
             link_flags=list(self.link_flags),
             interfaces=interfaces_after(copy, calls, base.interfaces if base else {}),
+            is_optimised=not calls or any(call.is_optimised for call in calls),
             components=components,
             built=[each for each in components if self._key(each) in programs],
             programs={

@@ -40,6 +40,7 @@ class BuildRecord(BaseModel, frozen=True):
     built: list[Component]
     programs: dict[str, tuple[str, str]]
     data_folders: dict[str, str]
+    is_optimised: bool = True
     folder_sha256: str = ""
     size_bytes: int = 0
 

@@ -60,6 +60,7 @@ class Build:
     root: Path
     elapsed_s: float | None = None
     is_reused: bool = False
+    is_optimised: bool = True
     errors: Mapping[str, TrialError] = field(default_factory=dict)
     data_folders: Mapping[str, Path] = field(default_factory=dict)
     installed_data: Mapping[str, Path] = field(default_factory=dict)
@@ -99,6 +100,7 @@ def take_programs(record: BuildRecord, home: Path, made_in: Path, destination: P
     return Build(
         programs=programs,
         root=made_in / "root",
+        is_optimised=record.is_optimised,
         data_folders=own_data,
         installed_data=installed_data,
         libraries=libraries,

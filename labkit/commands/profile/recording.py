@@ -66,7 +66,7 @@ class Recorder:
             flags, link_flags = info_table_flags(), info_table_link_flags(ghc)
             probes = [probe(ghc) for probe in self.probes]
         for probe in probes:
-            flags += probe.flags
+            flags += [flag for flag in probe.flags if flag not in flags]
             link_flags += probe.link_flags
         build = self.target.build(flags, scratch.path, harness, link_flags=link_flags)
         runner, folder = Runner(self.target, build, self.settings), scratch.path / "recorded"

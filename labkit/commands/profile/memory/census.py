@@ -1,4 +1,4 @@
-"""Take a heap profile by source position."""
+"""Count the heap with the runtime's own census, in a program that cannot have the walker."""
 
 import math
 import re
@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from labkit.commands.profile.memory.growth import FEWEST_CENSUSES
+from labkit.commands.profile.memory.facts import PEAK
 from labkit.commands.profile.memory.sites import (
     Origin,
     Site,
@@ -19,6 +19,7 @@ from labkit.commands.profile.memory.sites import (
     sites_of,
     symbol_origin,
 )
+from labkit.commands.profile.recording import Recorder, takes_probes
 from labkit.commands.profile.running import Runner, holds_any, runtime_of, takes_stem
 from labkit.commands.profile.series import notes_table
 from labkit.commands.profile.settings import ProfileSettings
@@ -30,28 +31,20 @@ from labkit.formats.eventlog import read_marks
 from labkit.formats.eventlog_bands import InfoTable, info_tables, read_bands
 from labkit.formats.eventlog_framing import find_events
 from labkit.formats.reading import UnreadableError
+from labkit.haskell.info_tables import info_table_flags
 from labkit.haskell.symbols import Symbols
 from labkit.measure.experiment import Harness, Observation
 from labkit.measure.process import TrialError
 from labkit.running.runtime import Runtime
 from labkit.scratch import Scratch
-from labkit.toolchains.ghc import Ghc
 
-PEAK = "live bytes"
-BY_LINE = ["-finfo-table-map", "-fdistinct-constructor-tables"]
-
+FEWEST_CENSUSES = 6
 _FEWEST_AIMED, _MOST_AIMED = 16, 50
 _SMALLEST_NURSERY_BYTES, _LARGEST_NURSERY_BYTES = 2**18, 2**28
 _CENSUS_S_PER_BYTE = 4e-9
 _SAMPLE_TIME = re.compile(rb"^BEGIN_SAMPLE (-?\d+\.\d+)$", re.M)
 _SMALLEST_SHARE = 0.002
 _MOST_SITES, _MOST_BANDS, _MOST_SAMPLES = 50, 7, 200
-
-
-def _build_flags(ghc: Ghc | None) -> list[str]:
-    if ghc is None or ghc.version_numbers < (9, 2):
-        return []
-    return [*BY_LINE, "-eventlog"] if ghc.version_numbers < (9, 4) else BY_LINE
 
 
 def census_flags(statistics: Mapping[str, float], elapsed_s: float) -> list[str]:
@@ -69,10 +62,14 @@ def census_flags(statistics: Mapping[str, float], elapsed_s: float) -> list[str]
     return [f"-i{statistics.get('mut_elapsed_s', elapsed_s) / censuses:.3f}"]
 
 
-def profile_heap(target: Target, settings: ProfileSettings, harness: Harness) -> Observation:
+def from_censuses(recorder: Recorder, harness: Harness) -> Observation:
+    target, settings = recorder.target, recorder.settings
     with Scratch() as scratch:
         log = scratch / "log"
-        runner = Runner(target, target.build(_build_flags(target.ghc), scratch, harness), settings)
+        if takes_probes(target.ghc):
+            runner = recorder.recording(harness).runner
+        else:
+            runner = Runner(target, target.build([], scratch, harness), settings)
         program, runtime = runner.program, runtime_of(runner, harness)
         # A forked child starts each named file anew. Left to choose, it writes files of its own.
         may_fork = holds_any(program, b"SystemziPosixziProcess")
@@ -214,14 +211,14 @@ def _too_short(censuses: int, settings: ProfileSettings) -> str:
 
 
 def _method(target: Target, runtime: Runtime, censuses: int, *, is_by_line: bool) -> str:
-    if is_by_line:
-        return (
-            f"The heap was counted {censuses} times with -hi. That shows the line that allocated "
-            "each thing, and cannot tell who keeps it alive: look for what still refers to it."
-        )
+    how = "-hi, by the line that allocated" if is_by_line else "-hT, by kind of closure alone"
     if runtime.version_numbers < (9, 2):
-        advice = "Source lines need GHC 9.2 or later."
+        return f"The heap was counted {censuses} times with {how}. Holders need GHC 9.2 or later."
+    if target.project:
+        advice = "To see who holds it, link without -dynamic, -pie and -prof."
     else:
-        flags = " ".join([*BY_LINE, *([] if runtime.has_eventlog else ["-eventlog"])])
-        advice = f"For source lines, name its source, or build {target.path.name} with {flags}."
-    return f"The heap was counted {censuses} times with -hT, by kind of closure alone. {advice}"
+        advice = "To see who holds it, name the program's source."
+    if not target.project and not is_by_line:
+        flags = " ".join([*info_table_flags(), *([] if runtime.has_eventlog else ["-eventlog"])])
+        advice += f" For lines alone, build {target.path.name} with {flags}."
+    return f"The heap was counted {censuses} times with {how}. {advice}"

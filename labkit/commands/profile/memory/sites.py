@@ -1,4 +1,4 @@
-"""From the bands of a heap profile to the places that a user can act on."""
+"""From the bands of a census to the places that allocated them."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -8,14 +8,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from labkit.commands.profile.memory.growth import FEWEST_CENSUSES, grows
+from labkit.commands.profile.memory.growth import grown_until
 from labkit.formats.columns import Array
 from labkit.formats.eventlog_bands import InfoTable
 from labkit.haskell.symbols import haskell_name
 
 THUNKS, CONSTRUCTORS, FUNCTIONS, STACK = "thunks", "constructors", "functions", "stack"
 
-COMPILED_INTO = "code compiled into"
 _RUNTIME, _FORCED = "the runtime", "thunks under evaluation"
 # The runtime's numbers for the kinds of closure.
 _KINDS = {CONSTRUCTORS: range(1, 8), FUNCTIONS: range(8, 15), THUNKS: range(15, 23)}
@@ -34,8 +33,6 @@ _RUNTIME_KINDS = {
     "stg_sel_": THUNKS,
     "stg_AP": THUNKS,
 }
-# A library's band is in step with a line if they correlate this well, and the line is no speck.
-_IN_STEP, _SMALLEST_SHARE = 0.97, 0.02
 _SMALLEST_HELD = 0.1
 
 
@@ -54,7 +51,6 @@ class Site:
     sizes: Array
     growing: bool = False
     held: Counter[str] = field(default_factory=Counter)
-    beside: Counter[str] = field(default_factory=Counter)
 
     @property
     def peak_bytes(self) -> int:
@@ -71,7 +67,7 @@ class Site:
             "source": self.source,
             "name": self.name,
             "holds": self._larger(self.held) or next(iter(self.held)),
-            "beside": self._larger(self.beside),
+            "beside": "",
             "peak_bytes": self.peak_bytes,
             "growing": self.growing,
         }
@@ -88,7 +84,7 @@ def described_origin(table: InfoTable, *, is_own: bool) -> Origin:
     holds = f"{kind} of {' '.join(table.type.split())}" if is_telling else kind
     if is_own:
         return Origin(table.source.removeprefix("./"), table.label or table.module, holds)
-    return Origin("", f"{COMPILED_INTO} {table.module}", holds)
+    return Origin("", f"code compiled into {table.module}", holds)
 
 
 def symbol_origin(symbol: str) -> Origin:
@@ -122,53 +118,5 @@ def sites_of(
         site.sizes = site.sizes + column.to_numpy()
         site.held[origin.holds] += int(column.max())
     for site in sites.values():
-        site.growing = grows(site.sizes, progress)
-    folded = _folded(list(sites.values()))
-    for site in folded:
-        site.growing |= grows(site.sizes, progress)
-    return sorted(folded, key=lambda site: -site.peak_bytes)
-
-
-def _folded(sites: list[Site]) -> list[Site]:
-    """What a library allocates has no line. If it rises and falls with one, it is counted there."""
-    own = [site for site in sites if site.source]
-    pairs = [
-        (site, _evaluated(site, own) or _leader(site, own)) for site in sites if not site.source
-    ]
-    for site, leader in pairs:
-        if leader:
-            leader.sizes = leader.sizes + site.sizes
-            leader.growing |= site.growing
-            leader.beside[site.description] += site.peak_bytes
-    return own + [site for site, leader in pairs if not leader]
-
-
-def _evaluated(site: Site, own: list[Site]) -> Site | None:
-    """The line whose thunks turn into this stack, or into these thunks under evaluation."""
-    if site.name != _RUNTIME or not {STACK, _FORCED} & site.held.keys():
-        return None
-    earlier = [
-        each
-        for each in own
-        if each.held.most_common(1)[0][0].startswith(THUNKS)
-        and each.sizes.argmax() <= site.sizes.argmax()
-        and each.peak_bytes >= _SMALLEST_HELD * site.peak_bytes
-    ]
-    return max(earlier, key=lambda each: each.peak_bytes, default=None) if _varies(site) else None
-
-
-def _leader(site: Site, own: list[Site]) -> Site | None:
-    if len(site.sizes) < FEWEST_CENSUSES or not _varies(site):
-        return None
-    in_step = [
-        each
-        for each in own
-        if each.peak_bytes >= _SMALLEST_SHARE * site.peak_bytes
-        and _varies(each)
-        and np.corrcoef(each.sizes, site.sizes)[0, 1] >= _IN_STEP
-    ]
-    return max(in_step, key=lambda each: each.peak_bytes, default=None)
-
-
-def _varies(site: Site) -> bool:
-    return bool(site.sizes.min() < site.sizes.max() / 2)
+        site.growing = grown_until(site.sizes.tolist(), progress.tolist()) is not None
+    return sorted(sites.values(), key=lambda site: -site.peak_bytes)

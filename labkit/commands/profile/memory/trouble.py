@@ -1,0 +1,85 @@
+"""Each kind of mass in words, with its usual cure."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from labkit.commands.profile.memory.closures import Closures, Sort
+from labkit.commands.profile.memory.facts import Kind
+from labkit.commands.profile.memory.holding import Holds, with_article
+from labkit.commands.profile.memory.masses import Divider, Mass, contents_of, path_to
+from labkit.units import counted, format_bytes
+
+LONG_CHAIN = 50
+
+CURES: dict[Kind, str] = {
+    "thunks": "Evaluate each value before it is stored: a strict field or binding, or the strict "
+    "twin of the function that stores it, such as modifyIORef' or one of Data.Map.Strict.",
+    "structure": "Decide when an entry is done with, and remove it then, or bound the structure.",
+    "top-level": "Build it where it is used, from an argument, and keep GHC from floating it out "
+    "with -fno-full-laziness.",
+    "stack": "Recurse in tail position with a strict accumulator, or use foldl', foldM or mapM_.",
+    "threads": "End each thread when its work is done, with killThread in a bracket, or withAsync.",
+    "slices": "Copy each slice before it is kept, with Text.copy or ByteString.copy.",
+    "pinned": "Keep small, long-lived strings unpinned, as ShortByteString or Text.",
+}
+UNREAD_CHANNEL = (
+    "Nothing reads this end of the channel, or not as fast as it is written. If the readers have "
+    "duplicates, use a broadcast channel, such as newBroadcastTChan; else bound it."
+)
+CHANNELS = ("Chan", "TChan", "TQueue")
+
+
+def chain_of(masses: Sequence[Mass]) -> int:
+    return (
+        max(group.chain for mass in masses for group in mass.troubled) if masses[0].troubled else 0
+    )
+
+
+def what_it_is(masses: Sequence[Mass], closures: Closures, divider: Divider) -> str:
+    """Of the masses of one holder, the largest first."""
+    first = masses[0]
+    troubled = [group for mass in masses for group in mass.troubled]
+    count = sum(group.closures for group in troubled)
+    if first.kind == "thunks":
+        return _thunks(masses, closures)
+    if first.kind == "threads":
+        return counted(path_to(first.focus)[0].closures, "thread")
+    if first.kind == "stack":
+        return f"a stack of {counted(count, 'frame')}"
+    tops = [group for mass in masses for group in mass.groups]
+    if first.kind == "slices":
+        noun, used = closures.of(first.focus.code).noun, format_bytes(divider.sliced_bytes(tops))
+        return f"buffers behind {counted(count, f'small {noun} slice')} of {used} in all"
+    if first.kind == "pinned":
+        empty = divider.wasted_bytes(tops) / sum(mass.bytes for mass in masses)
+        return f"pinned blocks, {empty:.0%} empty, around {counted(count, 'small byte array')}"
+    return _structure(masses, closures)
+
+
+def _thunks(masses: Sequence[Mass], closures: Closures) -> str:
+    inside = contents_of([group for mass in masses for group in mass.troubled])
+    count = sum(each.closures for each in inside if closures.of(each.code).sort is Sort.THUNK)
+    chain = chain_of(masses)
+    if chain < LONG_CHAIN:
+        return f"{counted(count, 'thunk')} and what they keep alive"
+    if sum(mass.groups[0].entries for mass in masses) == 1 and 4 * chain >= count:
+        return f"a chain of {counted(chain, 'thunk')}"
+    return f"{counted(count, 'thunk')} in chains of up to {chain:,}"
+
+
+def _structure(masses: Sequence[Mass], closures: Closures) -> str:
+    focus = masses[0].focus
+    closure, nouns = closures.of(focus.code), Holds(closures).nouns(path_to(focus))
+    count = sum(mass.focus.closures for mass in masses)
+    if closure.sort in (Sort.BYTES, Sort.FUNCTION, Sort.OTHER) or not nouns:
+        return with_article(closure.noun) if count == 1 else counted(count, closure.noun)
+    if closure.own_type:
+        return f"{count:,} of `{closure.noun}`"
+    own = Counter[str]()
+    for each in contents_of([mass.focus for mass in masses]):
+        if closures.of(each.code).own_type:
+            own[closures.of(each.code).noun] += each.closures
+    whole = with_article(nouns[-1]) if focus.entries < LONG_CHAIN else f"{nouns[-1]}s"
+    for name, number in own.most_common(1):
+        return f"{whole} with {number:,} of `{name}`"
+    return f"{whole} of {counted(count, 'node')}" if count > 1 else whole
