@@ -18,13 +18,13 @@ from labkit.commands.bench.facts import (
     BenchFacts,
     stage_of,
 )
-from labkit.commands.bench.residency import Peak, peak_of
 from labkit.measure.counts import count_ratio
 from labkit.measure.csv_files import read_table
 from labkit.measure.run import Run
 from labkit.measure.screening import how_it_failed
 from labkit.measure.stats import Comparison, allowing_for_failures, ratio_by_round
 from labkit.running.gate import METRIC_NAMES
+from labkit.running.residency import Peak, peak_of
 
 COUNTS = ("allocated", "instructions")
 TIMINGS = ("time", "cpu", "rss")

@@ -29,7 +29,6 @@ from labkit.commands.bench.facts import (
 from labkit.commands.bench.figures import LEAST_NOISY_STEP, TIMINGS, Figure, Figures
 from labkit.commands.bench.limits import more_rounds
 from labkit.commands.bench.profiling import MOST_PAIRS, Side, moved_pairs
-from labkit.commands.bench.residency import PROBES
 from labkit.commands.bench.settings import BenchSettings
 from labkit.commands.bench.stage import NO_SUCH_PROGRAM, Stage
 from labkit.commands.bench.variants import candidates_of
@@ -45,6 +44,7 @@ from labkit.measure.run import Run
 from labkit.measure.stats import FEWEST_ROUNDS
 from labkit.project.programs import DOES_NOT_BUILD
 from labkit.project.project import Project, split_options
+from labkit.running.residency import PROBES
 from labkit.scratch import Scratch
 from labkit.toolchains.native import VALGRIND
 from labkit.toolchains.pins import load_pin

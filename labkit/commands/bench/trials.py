@@ -9,7 +9,6 @@ from pathlib import Path
 
 from labkit.commands.bench.facts import HELD, SUITE
 from labkit.commands.bench.outputs import digest_without
-from labkit.commands.bench.residency import ONE_GENERATION, largest_object_bytes, probe_flags
 from labkit.commands.bench.stage import Stage
 from labkit.files import start_of
 from labkit.formats import criterion, tasty_bench
@@ -20,6 +19,7 @@ from labkit.lazy import pd
 from labkit.measure.counts import padding
 from labkit.measure.experiment import ANY_OUTPUT, Harness, Observation
 from labkit.measure.process import TrialError, Usage
+from labkit.running.residency import ONE_GENERATION, largest_object_bytes, probe_flags
 from labkit.toolchains.native import counting_instructions
 
 _SUITE_MARKS = (criterion.PRINTED_MARK, *tasty_bench.PRINTED_MARKS)

@@ -4,8 +4,8 @@ import pytest
 
 import labkit
 from labkit.commands.bench.outputs import differ
-from labkit.commands.bench.residency import peak_of
 from labkit.commands.bench.result import conclude
+from labkit.running.residency import peak_of
 
 MIB = 2**20
 
