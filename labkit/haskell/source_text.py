@@ -24,8 +24,8 @@ def _is_literate(name: str) -> bool:
     return name.endswith((".lhs", ".lhs-boot"))
 
 
-def code_of(name: str, text: bytes) -> bytes:
-    """`text` with spaces for prose, comments and CPP, so that every place in it stays the same."""
+def without_prose(name: str, text: bytes) -> bytes:
+    """`text` with spaces for literate prose and CPP, so that every place in it stays the same."""
     lines, is_code = [], not _is_literate(name)
     for line in text.splitlines(keepends=True):
         is_code &= not line.startswith(rb"\end{code}")
@@ -34,7 +34,12 @@ def code_of(name: str, text: bytes) -> bytes:
         else:
             lines.append(line if is_code and line[:1] != b"#" else line.translate(_NOT_NEWLINE))
         is_code |= _is_literate(name) and line.startswith(rb"\begin{code}")
-    code = bytearray(b"".join(lines))
+    return b"".join(lines)
+
+
+def code_of(name: str, text: bytes) -> bytes:
+    """As `without_prose`, and with spaces for comments too."""
+    code = bytearray(without_prose(name, text))
     depth, start, is_line_comment = 0, 0, False
     for mark in _COMMENT_MARK.finditer(bytes(code) + b"\n"):
         was_open = depth > 0 or is_line_comment

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from labkit.files import start_of
 from labkit.measure.experiment import Harness
@@ -23,6 +24,23 @@ _ERROR = re.compile(r"\b(error|fatal)\b|^cabal: |^ghc[-\d.]*: ", re.I | re.M)
 # Stack calls this an error, and goes on.
 _STALE_STACK_CACHE = re.compile(r"Warning: Trouble loading CompilerPaths cache:.*\n(?: .*\n|\n)*")
 _ERROR_LINES, _LONGEST_LINE = 30, 500
+# Stack may put the package's name in front.
+_ERROR_PLACE = re.compile(r"^(?:\S+ *> )?(.+?):\(?(\d+)[:,](\d+)[-\d(),]*: error", re.M)
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+
+
+class ErrorPlace(NamedTuple):
+    """As GHC counts. `file` starts from the folder of its package, or is absolute."""
+
+    file: str
+    line: int
+    column: int
+
+
+class BuildError(TrialError):
+    """`places` has all of GHC's errors, of which `stderr` shows only the first few."""
+
+    places: Sequence[ErrorPlace] = ()
 
 
 @dataclass(frozen=True)
@@ -143,8 +161,11 @@ class BuildFolder:
             said = start_of(stderr) if stderr.exists() else ""
             if not _ERROR.search(said) and self.stdout.exists():
                 said += f"\n{start_of(self.stdout)}"
-            excerpt = _excerpt(self.as_the_user_knows_it(said))
-            raise TrialError(str(error), excerpt, timed_out=error.timed_out) from None
+            said = self.as_the_user_knows_it(said)
+            failure = BuildError(str(error), _excerpt(said), timed_out=error.timed_out)
+            found = _ERROR_PLACE.findall(_COLOUR.sub("", said))
+            failure.places = [ErrorPlace(file, int(row), int(at)) for file, row, at in found]
+            raise failure from None
         return usage.elapsed_s
 
     def ask(self, harness: Harness, argv: Sequence[str | Path]) -> str:

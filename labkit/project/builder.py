@@ -13,7 +13,7 @@ from labkit.errors import InputError
 from labkit.files import file_sha256, folder_sha256
 from labkit.measure.experiment import Harness
 from labkit.measure.process import TrialError
-from labkit.project.build_folder import BuildFolder, GhcCall
+from labkit.project.build_folder import BuildError, BuildFolder, GhcCall
 from labkit.project.interfaces import interfaces_after
 from labkit.project.kept_builds import BuildRecord, KeptBuild, Shelf, open_shelf
 from labkit.project.layout import Component, Layout
@@ -190,7 +190,9 @@ class Builder:
 
     def _failure(self, error: TrialError) -> TrialError:
         said = error.stderr + fetching_advice(self.layout, error.stderr)
-        return TrialError(f"its build {error}" if error.timed_out else DOES_NOT_BUILD, said)
+        failure = BuildError(f"its build {error}" if error.timed_out else DOES_NOT_BUILD, said)
+        failure.places = error.places if isinstance(error, BuildError) else ()
+        return failure
 
     def _completed(self, record: BuildRecord, copy: BuildFolder) -> BuildRecord:
         root, environment = copy.mirror.root, copy.environment

@@ -1,7 +1,7 @@
 """The one way in which every command opens, copies and builds the user's source."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -65,6 +65,11 @@ class Project:
 
     def varied(self, ghc: Ghc, flags: Sequence[str]) -> "Project":
         return replace(self, asked_ghc=ghc, flags=flags, earlier_layout=self.layout)
+
+    def edited(self, texts: Mapping[str, bytes]) -> "Project":
+        """With other content in some source files. The user's own stay as they are."""
+        snapshot = self.snapshot.edited(texts)
+        return replace(self, snapshot=snapshot, asked_ghc=self.ghc, earlier_layout=self.layout)
 
     @property
     def folder(self) -> Path:

@@ -3,7 +3,9 @@
 import hashlib
 import os
 import re
+import shutil
 from collections.abc import Iterator, Mapping, Sequence
+from copy import copy as shallow_copy
 from functools import cached_property
 from itertools import combinations
 from pathlib import Path
@@ -65,6 +67,7 @@ class Snapshot:
 
         self._scratch = Scratch()
         self._copy = Mirror(self._scratch.path)
+        self._edits: list[Scratch] = []
         self._size_bytes = 0
         self._checkout = None
         if commit and self.top:
@@ -106,11 +109,25 @@ class Snapshot:
         mirror.path(self.folder).mkdir(parents=True, exist_ok=True)
         return mirror.path(self.folder)
 
+    def edited(self, texts: Mapping[str, bytes]) -> "Snapshot":
+        """With other content in some of its files, which must name no further files."""
+        other, scratch = shallow_copy(self), Scratch()
+        other.files, other._edits = dict(self.files), [*self._edits, scratch]
+        for number, (name, text) in enumerate(texts.items()):
+            source = Path(shutil.copy(self.files[name].source, scratch.path / str(number)))
+            source.write_bytes(text)
+            mode = EXECUTABLE if self.files[name].version.endswith(EXECUTABLE) else ""
+            other.files[name] = Original(source, file_sha256(source) + mode)
+        for cached in ("versions", "digest"):
+            vars(other).pop(cached, None)
+        return other
+
     def own_path(self, name: str) -> Path:
         return Path(os.path.normpath(self.folder / name))
 
     def read(self, name: str) -> bytes:
-        return self._copy.path(self.own_path(name)).read_bytes()
+        known = self.files.get(name)
+        return (known.source if known else self._copy.path(self.own_path(name))).read_bytes()
 
     def sources(self, *suffixes: str) -> list[str]:
         """Those inside the folder that can be read."""

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from labkit.files import file_sha256
 from labkit.project.snapshot import Snapshot
 from labkit.project.workplace import Workplace, stand_in_for, surroundings_of, words_and_scripts
 
@@ -27,3 +28,11 @@ class WorkingFolder:
     def reset(self) -> None:
         """To how it was before any run."""
         self._workplace.reset(self._files)
+
+    def contents(self) -> dict[str, str]:
+        """Every path in the copy, with a hash for each file that was written since `reset`."""
+        found = {}
+        for path in self.mirror.root.rglob("*"):
+            is_written = path.is_file() and self.mirror.has_changed(path)
+            found[self.mirror.unmirrored(str(path))] = file_sha256(path) if is_written else ""
+        return found
