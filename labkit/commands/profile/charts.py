@@ -2,6 +2,7 @@
 
 from labkit.charts.text import Prose
 from labkit.commands.profile.facts import ProfileFacts
+from labkit.commands.profile.fixing.charts import fixing_exhibits
 from labkit.commands.profile.memory.charts import memory_change_exhibits, memory_exhibits
 from labkit.commands.profile.section import Exhibit
 from labkit.commands.profile.time.charts import time_change_exhibits, time_exhibits
@@ -10,6 +11,10 @@ from labkit.measure.run import Run
 
 def heap(run: Run) -> list[Exhibit]:
     return memory_exhibits(run)
+
+
+def fix(run: Run) -> list[Exhibit]:
+    return fixing_exhibits(run)
 
 
 def time(run: Run) -> list[Exhibit]:

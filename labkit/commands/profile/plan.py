@@ -1,6 +1,9 @@
 """`profile` as an experiment, with one trial for each kind of profile."""
 
+from functools import partial
+
 from labkit.commands.profile.facts import ProfileFacts, Profiles, profiles_of
+from labkit.commands.profile.fixing.plan import fixable_project, profile_and_fix
 from labkit.commands.profile.memory.plan import MEMORY_METRICS, plan_memory
 from labkit.commands.profile.recording import Recorder
 from labkit.commands.profile.settings import HEAP, TIME, ProfileSettings
@@ -8,7 +11,7 @@ from labkit.commands.profile.target import open_target
 from labkit.commands.profile.time.plan import TIME_METRICS, plan_time
 from labkit.errors import InputError
 from labkit.measure.experiment import Benchmark, Variant
-from labkit.measure.plans import Experiment
+from labkit.measure.plans import Experiment, Search
 from labkit.measure.run import Run
 from labkit.running.command_lines import input_file
 
@@ -20,7 +23,7 @@ def _earlier(folder: str) -> Profiles:
     return profiles_of(run)
 
 
-def make_plan(settings: ProfileSettings) -> Experiment:
+def make_plan(settings: ProfileSettings) -> Experiment | Search:
     earlier = _earlier(settings.against) if settings.against else None
     watched = {"the input": input_file(settings.stdin)} if settings.stdin else {}
     target = open_target(settings)
@@ -30,8 +33,11 @@ def make_plan(settings: ProfileSettings) -> Experiment:
         for part, plan in ((HEAP, plan_memory), (TIME, plan_time))
         if settings.only in (None, part)
     ]
-    return Experiment(
-        benchmarks,
+    make: partial[Experiment | Search] = partial(Experiment, benchmarks)
+    if settings.fix:  # which starts from what the heap profile finds
+        project = fixable_project(target, settings)
+        make = partial(Search, partial(profile_and_fix, project, settings, benchmarks))
+    return make(
         MEMORY_METRICS | TIME_METRICS,
         rounds=1,
         warmups=0,

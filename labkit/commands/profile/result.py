@@ -8,6 +8,8 @@ import pandas as pd
 
 from labkit.charts.text import aligned
 from labkit.commands.profile.facts import ProfileFacts, profiles_of
+from labkit.commands.profile.fixing.answer import fixing_section
+from labkit.commands.profile.fixing.facts import fixing_of
 from labkit.commands.profile.memory.answer import memory_section
 from labkit.commands.profile.section import Section
 from labkit.commands.profile.series import Notes, notes_of
@@ -28,6 +30,7 @@ class ProfileResult(CommandResult):
     def text(self) -> str:
         listings = (each for section in self.sections for each in section.listings)
         printed = [aligned([each.columns, *each.rows]) for each in listings if each.rows]
+        printed += [text for section in self.sections for text in section.verbatim]
         return "\n\n".join([*map(_filled, self.answer), *printed, *map(_filled, self.details)])
 
     def as_json(self) -> object:
@@ -52,7 +55,11 @@ def _filled(text: str) -> str:
 
 def conclude(run: Run) -> ProfileResult:
     profiles, notes, earlier = profiles_of(run), notes_of(run), run.facts(ProfileFacts).earlier
-    sections = [memory_section(profiles, earlier), time_section(profiles, earlier)]
+    sections = [
+        memory_section(profiles, earlier),
+        fixing_section(run.derived(fixing_of), profiles),
+        time_section(profiles, earlier),
+    ]
     answer = [*notes.partial, *(text for each in sections for text in each.answer)]
     return ProfileResult(
         answer=list(filter(None, answer)) or ["No profile could be taken."],

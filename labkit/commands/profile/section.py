@@ -18,10 +18,14 @@ ROWS_PRINTED, ROWS_SHOWN, LONGEST_CELL = 5, 20, 60
 
 @dataclass(frozen=True, kw_only=True)
 class Section:
-    """`answer` has paragraphs. `tables` has the rows of each list of the JSON, by its key."""
+    """`answer` has paragraphs. `tables` has the rows of each list of the JSON, by its key.
+
+    `verbatim` is printed after the listings, and never wrapped.
+    """
 
     answer: Sequence[str] = ()
     listings: Sequence[Listing] = ()
+    verbatim: Sequence[str] = ()
     details: Sequence[str] = ()
     tables: Mapping[str, Sequence[Mapping[str, object]]] = field(default_factory=dict)
 

@@ -1,0 +1,1 @@
+"""The edits that can cure a leak, one module for each sort."""

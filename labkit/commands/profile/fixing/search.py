@@ -1,0 +1,153 @@
+"""Find few edits that lower the peak, in few builds.
+
+First the likeliest edits are tried together, in batches that grow, since a cure often takes two or
+three. Then those are dropped that are not needed, many at a time while that is likely to work.
+"""
+
+import math
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from labkit.commands.profile.fixing.edits import Edit
+from labkit.running.residency import Peak
+
+_BATCH_ENDS = (3, 9, 22, 48)
+_BUILDS_TO_SHRINK = 4
+# With so little left, no larger batch is tried.
+_CURED_SHARE, _CURED_BYTES = 0.03, 2**20
+# Peaks that are nearer than this count as equal.
+_SAME_FACTOR, _SAME_BYTES = 1.15, 2**19
+_SURE = 0.99
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    """`peak` is None if the edits did harm. `blamed` are those at which GHC found an error."""
+
+    peak: Peak | None = None
+    blamed: Sequence[Edit] = ()
+
+
+@dataclass(frozen=True)
+class Found:
+    """It `is_minimal` if each edit was seen to be needed."""
+
+    edits: Sequence[Edit]
+    peak: Peak
+    is_minimal: bool = False
+
+
+@dataclass
+class Searcher:
+    """`attempt` costs one build, and is called at most `builds` times. It is also told the size
+    above which a peak is of no use, and need not be measured closely."""
+
+    attempt: Callable[[Sequence[Edit], float], Outcome]
+    before: Peak
+    builds: int
+    _seen: dict[frozenset[Edit], Outcome] = field(default_factory=dict)
+
+    def search(self, edits: Sequence[Edit]) -> Found | None:
+        found = self._grow(edits)
+        return self._shrink(found) if found else None
+
+    def _grow(self, edits: Sequence[Edit]) -> Found | None:
+        batches = deque(edits[start:end] for start, end in pairwise((0, *_BATCH_ENDS)))
+        harmless: list[Edit] = []
+        best: Found | None = None
+        while batches and self._left > (_BUILDS_TO_SHRINK if best else 0):
+            if not (batch := batches.popleft()):
+                continue
+            limit = best.peak if best else self.before
+            outcome = self._outcome([*harmless, *batch], limit.seen_bytes / _SAME_FACTOR)
+            if rejected := set(outcome.blamed) & set(batch):
+                # What is left joins the next batch, if that is small, to save a build.
+                rest = [each for each in batch if each not in rejected]
+                is_joined = batches and len(rest) < len(rejected)
+                batches.appendleft([*rest, *batches.popleft()] if is_joined else rest)
+            elif not outcome.peak or _is_above(outcome.peak, limit):
+                _split(batch, batches)
+            else:
+                harmless += batch
+                if self._counts(outcome.peak) and (not best or _is_above(limit, outcome.peak)):
+                    best = Found(list(harmless), outcome.peak)
+                    if outcome.peak.seen_bytes <= self._cured_bytes:
+                        break
+        return best
+
+    def _shrink(self, found: Found) -> Found:
+        """Each failure raises the chance that the edits just dropped are needed."""
+        edits, peak = list(found.edits), found.peak
+        needed = self._chances(edits)
+        while len(edits) > 1 and (dropped := _best_to_drop(edits, needed)):
+            rest = [each for each in edits if each not in dropped]
+            if not self._left and frozenset(rest) not in self._seen:
+                return Found(edits, peak)
+            after = self._outcome(rest, _most_that_equals(found.peak)).peak
+            if after and self._counts(after) and not _is_above(after, found.peak):
+                edits, peak = rest, after
+            else:
+                chance_of_failing = 1 - math.prod(1 - needed[each] for each in dropped)
+                for each in dropped:
+                    needed[each] /= chance_of_failing
+        return Found(edits, peak, is_minimal=True)
+
+    def _chances(self, edits: Sequence[Edit]) -> dict[Edit, float]:
+        """That each is needed. One of the last batch is, since the earlier ones were not enough."""
+        tried = [each for each, seen in self._seen.items() if seen.peak and each < set(edits)]
+        earlier = max(tried, key=len, default=frozenset())
+        chances = {}
+        for group, expected in ((earlier, 0.8), (set(edits) - earlier, 1.1)):
+            total = math.fsum(each.promise**2 for each in group)
+            chances |= {each: min(expected * each.promise**2 / total, 0.8) for each in group}
+        return {each: max(chance, 0.01) for each, chance in chances.items()}
+
+    def _outcome(self, edits: Sequence[Edit], useless_bytes: float) -> Outcome:
+        if (key := frozenset(edits)) not in self._seen:
+            self._seen[key] = self.attempt(edits, useless_bytes)
+        return self._seen[key]
+
+    def _counts(self, peak: Peak) -> bool:
+        return peak.most_bytes < self.before.seen_bytes and _is_above(self.before, peak)
+
+    @property
+    def _left(self) -> int:
+        return self.builds - len(self._seen)
+
+    @property
+    def _cured_bytes(self) -> float:
+        return max(_CURED_SHARE * self.before.seen_bytes, _CURED_BYTES)
+
+
+def _most_that_equals(peak: Peak) -> float:
+    return _SAME_FACTOR * peak.seen_bytes + _SAME_BYTES
+
+
+def _is_above(one: Peak, other: Peak) -> bool:
+    return one.seen_bytes > _most_that_equals(other)
+
+
+def _split(harmful: Sequence[Edit], batches: deque[Sequence[Edit]]) -> None:
+    """The bold edits are the likely culprits, so they wait until after the next batch."""
+    bold = [each for each in harmful if each.is_bold]
+    if 0 < len(bold) < len(harmful):
+        batches.insert(1, bold)
+        batches.appendleft([each for each in harmful if not each.is_bold])
+    elif len(harmful) > 1:
+        middle = (len(harmful) + 1) // 2
+        batches.extendleft([harmful[middle:], harmful[:middle]])
+
+
+def _best_to_drop(edits: Sequence[Edit], needed: dict[Edit, float]) -> list[Edit]:
+    """The least likely, as many as give the most edits dropped on average. Never all."""
+    doubtful = sorted(
+        (each for each in reversed(edits) if needed[each] < _SURE), key=needed.__getitem__
+    )
+    choices = [doubtful[:count] for count in range(1, min(len(doubtful), len(edits) - 1) + 1)]
+    return max(
+        choices,
+        key=lambda chosen: len(chosen) * math.prod(1 - needed[each] for each in chosen),
+        default=[],
+    )
