@@ -1,73 +1,88 @@
-"""How often `labkit profile` puts the guilty line first, and what its answer costs.
+"""How often the first holder of `labkit profile` names what the real fix of a leak changes.
 
-In each program under leaks/leaking and leaks/unseen, `-- guilty` marks the lines that count as
-right. Those under leaks/unseen did not shape the method, and are counted apart.
+Each folder of leaks/shaping and leaks/unseen has a program after a public bug report, and its fix.
+No fixed program may be said to leak, nor one of leaks/sound or leaks/unseen-sound.
 """
 
 import argparse
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
-import time
-from collections import Counter
+import tomllib
 from pathlib import Path
+from typing import Any
 
 from labkit.charts.text import aligned
 from labkit.commands.profile.source import file_and_line
-from labkit.toolchains.ghc import find_ghc, ghc_environment
 
 PROGRAMS = Path(__file__).with_name("leaks")
+GROUPS = ("shaping", "unseen", "sound", "unseen-sound")
+
+Json = dict[str, Any]
 
 
-def timed(*commands: list[str]) -> tuple[float, str]:
+def holders_of(main: Path, ghc: str) -> list[Json]:
+    profile = ["profile", str(main), "--ghc", ghc, "--only", "heap", "--json", "--no-report"]
     with tempfile.TemporaryDirectory() as scratch:
-        started = time.perf_counter()
-        for argv in commands:
-            done = subprocess.run(
-                argv, cwd=scratch, env=ghc_environment(), capture_output=True, text=True
-            )
-            if done.returncode:
-                sys.exit(done.stderr)
-        return time.perf_counter() - started, done.stdout
+        argv = [sys.executable, "-m", "labkit", *profile, "--out", "run"]
+        done = subprocess.run(argv, cwd=scratch, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stderr)
+    found: list[Json] = json.loads(done.stdout)["holders"]
+    return found
 
 
-def examine(program: Path, version: str) -> tuple[bool, list[str]]:
-    build = [str(find_ghc(version).executable), "-O", str(program), "-outputdir=.", "-o", "program"]
-    own_s, _ = timed(build, ["./program"])
-    profile = ["profile", str(program), "--ghc", version, "--only", "heap", "--json", "--no-report"]
-    answer_s, printed = timed([sys.executable, "-m", "labkit", *profile])
-    heap = json.loads(printed)["heap"] or [{"source": "", "name": "", "growing": False}]
-    lines = enumerate(program.read_text("utf-8").splitlines(), start=1)
-    guilty = [(program.name, number) for number, line in lines if line.endswith("-- guilty")]
-    grows = any(site["growing"] for site in heap)
-    is_right = file_and_line(heap[0]["source"]) in guilty if guilty else not grows
-    first = heap[0]["source"] or heap[0]["name"]
-    cells = [
-        first,
-        "yes" if grows else "no",
-        "yes" if is_right else "NO",
-        f"{answer_s / own_s:.1f}",
+def names_the_fix(step: Json, case: Json) -> bool:
+    file, line = file_and_line(step["source"]) or ("", 0)
+    return f"{file}:{line}" in case["lines"] or step["name"].split(".")[-1] in case["names"]
+
+
+def worst_verdict(holders: list[Json]) -> str:
+    verdicts = {each["verdict"] for each in holders}
+    return next((each for each in ("leak", "grows") if each in verdicts), "in use")
+
+
+def fixed_verdict(folder: Path, ghc: str) -> str:
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = shutil.copytree(folder, Path(scratch, "fixed"))
+        subprocess.run(["git", "apply", "fix.patch"], cwd=copy, check=True)
+        return worst_verdict(holders_of(copy / "Main.hs", ghc))
+
+
+def judge_leaks(group: Path, ghc: str) -> None:
+    rows = [["program", "kind", "found", "verdict", "first holder", "names the fix", "once fixed"]]
+    for name, case in tomllib.loads((group / "cases.toml").read_text("utf-8")).items():
+        first = holders_of(group / name / "Main.hs", ghc)[0]
+        right = "NO"
+        if names_the_fix(first, case):
+            right = "by its name"
+        elif any(names_the_fix(step, case) for step in first["made_at"][:1]):
+            right = "by where it is made"
+        holder, fixed = f"{first['name']} {first['source']}", fixed_verdict(group / name, ghc)
+        rows.append([name, case["kind"], first["kind"], first["verdict"], holder, right, fixed])
+    print(aligned(rows))
+    named, leaking = sum(row[5] != "NO" for row in rows[1:]), sum(row[6] == "leak" for row in rows)
+    print(f"{group.name}: right in {named} of {len(rows) - 1}; {leaking} leak once fixed\n")
+
+
+def judge_sound(group: Path, ghc: str) -> None:
+    rows = [
+        [each.stem, worst_verdict(holders_of(each, ghc))] for each in sorted(group.glob("*.hs"))
     ]
-    return is_right, [f"{program.parent.name}/{program.stem}", *cells]
+    print(aligned([["program", "verdict"], *rows]))
+    print(f"{group.name}: {sum(row[1] == 'leak' for row in rows)} of {len(rows)} said to leak\n")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help="programs, or their folders")
+    parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"some of {', '.join(GROUPS)}")
     parser.add_argument("--ghc", default="9.12.1", metavar="VERSION")
     given = parser.parse_args()
-    rows = [["program", "first", "grows", "right", "time over its own build and run"]]
-    right, tried = Counter[str](), Counter[str]()
-    for program in sorted(PROGRAMS.glob("*/*.hs")):
-        if not given.names or {program.stem, program.parent.name} & set(given.names):
-            is_right, row = examine(program, given.ghc)
-            right[program.parent.name] += is_right
-            tried[program.parent.name] += 1
-            rows.append(row)
-    print(aligned(rows))
-    for group, count in tried.items():
-        print(f"{group}: right in {right[group]} of {count}")
+    for name in given.groups or GROUPS:
+        judge = judge_sound if name.endswith("sound") else judge_leaks
+        judge(PROGRAMS / name, given.ghc)
 
 
 if __name__ == "__main__":

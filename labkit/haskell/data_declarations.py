@@ -137,7 +137,7 @@ def _record_fields(node: Node) -> Iterator[Node]:
 
 
 def _field(name: str, place: Node, type_node: Node | None, line: int) -> Field:
-    is_strict = _text(type_node).startswith("!")
+    is_strict = _text(type_node).lstrip().startswith("!")
     return Field(name, line + place.start_point.row, _type_names(type_node), is_strict)
 
 

@@ -44,7 +44,8 @@ class Group:
 
     It is entered from there `entries` times. `code` is that of the entry that holds most, which is
     `largest_bytes`, and `code_above` that of its holder. `closures` is larger than `entries`
-    where the shape repeats, as in a list. `callers` are the frames under a frame.
+    where the shape repeats, as in a list. `callers` are the frames under a frame, or the functions
+    that a thunk will call.
     """
 
     parent: "Group | None"
@@ -84,7 +85,8 @@ class Moment:
     """`runtime_bytes` is the runtime's own count of `live_bytes`, or 0 between major collections.
 
     The runtime has `claimed_bytes`. `resident_bytes` is its heap's part of the process's RSS, and
-    `foreign_bytes` the rest that is not from a file. The snapshot took `cost_s` of CPU time.
+    `foreign_bytes` the rest that is not from a file. The snapshot took `cost_s` of CPU time
+    and `cost_bytes` of memory.
     """
 
     elapsed_s: float
@@ -96,6 +98,7 @@ class Moment:
     claimed_bytes: int
     resident_bytes: int
     foreign_bytes: int
+    cost_bytes: int
 
 
 @dataclass(frozen=True)
@@ -131,6 +134,12 @@ class History:
 
     snapshots: list[Snapshot]
     events: list[Event]
+
+    @property
+    def mutator_s(self) -> float:
+        """The program's own CPU time, as far as it is known."""
+        moments = (each.moment.mutator_s for each in self.snapshots)
+        return max(_MICROSECOND, *moments, *(each.mutator_s for each in self.events))
 
     @property
     def peak_bytes(self) -> int:

@@ -12,6 +12,8 @@ from filelock import FileLock
 from labkit.errors import InputError, MeasurementError
 from labkit.files import folder_sha256, programs_folder
 from labkit.haskell.build import run_ghc
+from labkit.haskell.heap_graph import linking as walker
+from labkit.haskell.linked_code import linked_objects
 from labkit.measure.experiment import Harness
 from labkit.measure.process import Launcher, TrialError
 from labkit.project.programs import OneProgram
@@ -21,7 +23,8 @@ from labkit.scratch import Scratch
 from labkit.studies.interning.wrapper import SOURCES, Build, Runtime, Wrapper
 from labkit.toolchains.ghc import Ghc, ghc_environment
 
-_C_FLAGS = ("-optc-O2", "-optc-DINTERN_UNSAFE")
+# The wrapper is timed, so it is compiled as the runtime is, with fixed addresses.
+_C_FLAGS = ("-optc-DINTERN_UNSAFE", "-fno-PIC", f"-I{walker.SOURCES}")
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ def builds_for(runtimes: Iterable[Runtime]) -> list[Build]:
 def link_program(ghc: Ghc, main: Path, flags: Sequence[str], builds: Sequence[Build]) -> Program:
     """One of the study's own workloads, which is all of the folder that `main` is in."""
     digest = folder_sha256(main.parent)
-    program = Program(ghc, _kept_folder("interning", ghc, digest, list(flags)), digest)
+    program = Program(ghc, _kept_folder(ghc, digest, list(flags)), digest)
     with (
         FileLock(programs_folder() / f".{program.folder.name}.lock"),
         tempfile.TemporaryDirectory(dir=programs_folder(), prefix=".build-") as scratch,
@@ -82,24 +85,20 @@ def link_own_program(project: Project, builds: Sequence[Build]) -> Program:
     return program
 
 
-def _kept_folder(kind: str, ghc: Ghc, *inputs: object) -> Path:
-    recipe = repr((ghc.build, str(ghc.executable), folder_sha256(SOURCES), *inputs))
+def _kept_folder(ghc: Ghc, *inputs: object) -> Path:
+    sources = [folder_sha256(each) for each in (SOURCES, walker.SOURCES)]
+    recipe = repr((ghc.build, str(ghc.executable), sources, *inputs))
     programs_folder().mkdir(parents=True, exist_ok=True)
-    return programs_folder() / f"{kind}-{hashlib.sha256(recipe.encode()).hexdigest()[:16]}"
+    return programs_folder() / f"interning-{hashlib.sha256(recipe.encode()).hexdigest()[:16]}"
 
 
 def _link_flags(ghc: Ghc, build: Build, flags: Sequence[str]) -> list[str]:
     """With the objects of the wrapper's C files."""
-    c_flags = [*_C_FLAGS, "-prof"] if "-prof" in flags else list(_C_FLAGS)
-    folder = _kept_folder("wrapper", ghc, c_flags)
-    objects = {name: (folder / name).with_suffix(".o") for name in build.c_files}
-    with FileLock(programs_folder() / f".{folder.name}.lock"):
-        folder.mkdir(exist_ok=True)
-        for name, target in objects.items():
-            if not target.exists():
-                run_ghc(ghc, ["-c", name, *c_flags, "-o", folder / "draft.o"], SOURCES, name)
-                (folder / "draft.o").replace(target)
-    return [*map(str, objects.values()), *build.link_flags]
+    way = ["-prof"] if "-prof" in flags else []
+    objects = linked_objects(ghc, SOURCES, build.c_files, [*_C_FLAGS, *way])
+    if build.wrapper == "census":
+        objects += linked_objects(ghc, walker.SOURCES, walker.WALK, way)
+    return [*objects, *build.link_flags]
 
 
 def _install(draft: Path, executable: Path) -> None:

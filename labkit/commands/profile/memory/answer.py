@@ -1,9 +1,12 @@
 """What the memory profile says."""
 
+from collections.abc import Sequence
+
 from labkit.commands.profile.changes import largest_changes, place_of
 from labkit.commands.profile.memory.facts import Holder, Holding, MemoryProfile
 from labkit.commands.profile.section import LONGEST_CELL, ROWS_PRINTED, Section
 from labkit.formats.views import Listing, shortened
+from labkit.measure.records import Facts
 from labkit.units import MISSING, format_bytes
 
 _SMALL_HEAP_BYTES = 4 * 2**20
@@ -23,7 +26,11 @@ def memory_section(profile: MemoryProfile, earlier: MemoryProfile | None) -> Sec
             answer.append(f"Against the earlier profile, {_peaks(earlier, profile)}.")
         listings.append(memory_changes(earlier, profile))
     details = [each.text for each in profile.findings if not each.leads]
-    tables = {"heap": profile.heap, "holders": profile.holders, "sharing": profile.sharing}
+    tables: dict[str, Sequence[Facts]] = {
+        "heap": profile.heap,
+        "holders": profile.holders,
+        "sharing": profile.sharing,
+    }
     return Section(
         answer=answer,
         listings=listings,
@@ -39,25 +46,23 @@ def sentence(holder: Holder) -> str:
 
 
 def _on_holders(profile: MemoryProfile, earlier: MemoryProfile | None) -> list[str]:
-    peak = format_bytes(profile.peak_bytes or 0)
     troubled = [each for each in profile.holders if each.growing]
     if leak := next((each for each in troubled if each.verdict == "leak"), None):
         return [f"The program leaks. {sentence(leak)}", leak.cure]
-    cured = (
-        f"The leak is gone: {_peaks(earlier, profile)}."
-        if earlier and _is_cured(earlier, profile)
-        else ""
-    )
+    opening = []
+    if earlier and _is_cured(earlier, profile):
+        opening.append(f"The leak is gone: {_peaks(earlier, profile)}.")
     if troubled:
         first = troubled[0]
         if first.kind == "stack":
-            return [f"{cured} The stack grows. {sentence(first)}".strip(), first.cure]
-        doubt = f"Only you can tell whether all of it is needed. If not: {first.cure[0].lower()}{first.cure[1:]}"
-        return [f"{cured} The heap grows until the end. {sentence(first)}".strip(), doubt]
+            return [*opening, f"The stack grows. {sentence(first)}", first.cure]
+        doubt = f"Only you can tell whether all of it is needed. {first.cure}"
+        return [*opening, f"The heap grows until the end. {sentence(first)}", doubt]
+    peak = format_bytes(profile.peak_bytes or 0)
     if (profile.peak_bytes or 0) < _SMALL_HEAP_BYTES:
-        return [cured or f"No leak: the live heap peaks at {peak}."]
-    opening = cured or f"No leak was seen: the live heap peaks at {peak}, and that is in use."
-    return [f"{opening} {sentence(profile.holders[0])}"]
+        return opening or [f"No leak: the live heap peaks at {peak}."]
+    opening = opening or [f"No leak was seen: the live heap peaks at {peak}, and that is in use."]
+    return [f"{opening[0]} {sentence(profile.holders[0])}"]
 
 
 def _is_cured(before: MemoryProfile, after: MemoryProfile) -> bool:
@@ -79,7 +84,8 @@ def _on_sites(profile: MemoryProfile) -> str:
     peak = format_bytes(profile.peak_bytes or 0)
     if growing := next((each for each in profile.heap if each.growing), None):
         return f"The heap grows to {peak}. {_allocated(growing)}"
-    return f"No part of the heap was seen to grow, and it peaks at {peak}. {_allocated(profile.heap[0])}"
+    largest = _allocated(profile.heap[0])
+    return f"No part of the heap was seen to grow, and it peaks at {peak}. {largest}"
 
 
 def _allocated(site: Holding) -> str:

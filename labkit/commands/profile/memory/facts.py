@@ -1,5 +1,6 @@
 """What a run folder keeps of the memory profile, as records."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from labkit.commands.profile.series import series_of
@@ -12,7 +13,7 @@ PEAK = "live bytes"
 MEMORY_METRICS = {PEAK: Metric("bytes", exact=True)}
 
 Kind = Literal["thunks", "structure", "top-level", "stack", "threads", "slices", "pinned"]
-# A leak wastes what it holds. What only `grows` may be needed, and what is `in use` stopped growing.
+# A leak wastes what it holds. What `grows` may be needed, and what is `in use` stopped growing.
 Verdict = Literal["leak", "grows", "in use"]
 
 _HOLDER_TEXTS = ("kind", "verdict", "what", "held_by", "also_held_by", "cure")
@@ -78,9 +79,9 @@ class MemoryProfile(Facts, frozen=True):
 
     heap: list[Holding]
     peak_bytes: float | None
-    holders: list[Holder] = []
-    sharing: list[Sharing] = []
-    findings: list[Finding] = []
+    holders: Sequence[Holder] = ()
+    sharing: Sequence[Sharing] = ()
+    findings: Sequence[Finding] = ()
 
 
 def memory_of(run: Run) -> MemoryProfile:

@@ -13,8 +13,9 @@ from labkit.commands.profile.source import file_and_line
 from labkit.haskell.heap_graph.snapshot import Group
 
 _FRAMES = (Sort.FRAME, Sort.UPDATE_FRAME)
+_CHANNELS = ("Chan", "TChan", "TQueue")
 # What these are made of is their own business.
-_CLOSED = ("Chan", "TChan", "TQueue", "TBQueue", "Seq", "Text", "ByteString", "HashMap")
+_CLOSED = (*_CHANNELS, "TBQueue", "Seq", "Text", "ByteString", "HashMap")
 _PLUMBING = ("MVar", "TVar", "array", "byte array", "ForeignPtr", "list")
 _FORKS = re.compile(r"\b(?:fork(?:IO|OS|On|Finally)\w*|\w*[aA]sync\w*)\b")
 _MOST_MAKERS, _SMALLEST_MAKER, _WORTH_NAMING = 5, 0.02, 0.5
@@ -116,6 +117,9 @@ class Holds:
             for each in (each for group in mass.troubled for each in group.contents):
                 if place := self._closures.of(each.code).place:
                     sizes[place] += each.bytes
+        if not sizes and mass.kind == "thunks":  # a library's thunk may call the user's function
+            called = (self._closures.of(code).place for code in mass.focus.callers)
+            sizes.update(filter(None, called))
         for each in () if sizes else contents_of(mass.groups):
             closure = self._closures.of(each.code)
             if closure.place and closure.sort not in _FRAMES:
@@ -136,10 +140,20 @@ class Holds:
                     phrases.append(f"{field.phrase} ({field.source})")
         return " and ".join(list(dict.fromkeys(phrases))[:2])
 
-    def is_floated(self, group: Group) -> bool:
+    def is_floated(self, mass: Mass) -> bool:
         """Of a top-level value: whether GHC made it one, of an expression inside a function."""
+        return self._is_floated(path_to(mass.focus)[0])
+
+    def is_in_cell(self, mass: Mass) -> bool:
+        return any(self._of(each).sort is Sort.CELL for each in path_to(mass.focus))
+
+    def is_in_channel(self, mass: Mass) -> bool:
+        return any(self._of(each).noun in _CHANNELS for each in path_to(mass.focus))
+
+    def _is_floated(self, group: Group) -> bool:
+        """A top-level declaration starts in the first column."""
         place = self._of(group).place
-        return bool(place and not re.search(r":\(?\d+[:,]1\b", place.source))
+        return bool(place and re.search(r":\(?\d+[:,](?!1\b)", place.source))
 
     def _of(self, group: Group) -> Closure:
         return self._closures.of(group.code)
@@ -185,7 +199,7 @@ class Holds:
         root = self._of(path[0])
         if root.sort is Sort.TOP_LEVEL:
             step = self._code_of(path[0])
-            if self.is_floated(path[0]):
+            if self._is_floated(path[0]):
                 phrase = f"a value that GHC floated out of {at(step)} to the top level"
             else:
                 phrase = f"the top-level value {at(step)}"
@@ -203,7 +217,9 @@ class Holds:
         functions = (each.place for each in closures if each.sort is Sort.FUNCTION)
         step = self._of(frame).place or next(filter(None, functions), None) or self._code_of(frame)
         if step.name == "stack frame":
-            return Hold(step=Step(name="the running code"), phrase="the code that was running")
+            return Hold(step=Step(name="a local value"), phrase="a local value")
+        if not step.source:
+            return Hold(step=step, phrase=f"a local value that a library ({at(step)}) is using")
         return Hold(step=step, phrase=f"a local value of {at(step)}")
 
     def _code_of(self, group: Group) -> Step:

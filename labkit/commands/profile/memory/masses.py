@@ -64,6 +64,10 @@ class Divider:
             yield from self._of_threads(group)
         elif self._is_mass(group):
             yield self._classified(group)
+        elif self._is_stored_thunk(group):
+            yield Mass(
+                kind="thunks", bytes=group.bytes, groups=[group], focus=group, troubled=[group]
+            )
         else:
             for child in group.children:
                 yield from self._below(child)
@@ -72,6 +76,13 @@ class Divider:
         is_slice = self._closures.of(group.code).noun in _SLICE_NOUNS
         in_children = sum(each.bytes for each in group.children if each.bytes >= self._least)
         return group.closures >= _MANY or is_slice or in_children < _MOST * group.bytes
+
+    def _is_stored_thunk(self, group: Group) -> bool:
+        """One of the user's in a field or a cell. The rest of a lazy list does not count."""
+        closure, above = self._closures.of(group.code), self._closures.of(group.code_above)
+        is_stored = above.sort in (Sort.CONSTRUCTOR, Sort.CELL, Sort.ARRAY)
+        is_rest = above.noun == "list" and group.field_number == 1
+        return closure.sort is Sort.THUNK and bool(closure.place) and is_stored and not is_rest
 
     def _of_threads(self, threads: Group) -> Iterator[Mass]:
         """A frame that only a few threads have, or that occurs only a few times, stands alone."""

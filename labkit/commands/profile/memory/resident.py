@@ -10,9 +10,15 @@ _NOTICEABLE_BYTES = 32 * 2**20
 _FAR_ABOVE, _ABOVE = 4, 1.5
 
 
-def resident_findings(history: History, progress: list[float]) -> list[Finding]:
+def resident_findings(history: History, *, is_troubled: bool) -> list[Finding]:
+    """Where the live heap `is_troubled`, that explains RSS well enough for the answer."""
     moments = [each.moment for each in history.snapshots]
-    found = [_foreign(moments, progress), _kept(moments), _at_the_peak(moments)]
+    progress = [each.mutator_s / history.mutator_s for each in moments]
+    found = [
+        _foreign(moments, progress),
+        _kept(moments, leads=not is_troubled),
+        _at_the_peak(moments),
+    ]
     return [each for each in found if each]
 
 
@@ -29,7 +35,7 @@ def _foreign(moments: list[Moment], progress: list[float]) -> Finding | None:
     return Finding(text=text, leads=grows or most.foreign_bytes > most.live_bytes)
 
 
-def _kept(moments: list[Moment]) -> Finding | None:
+def _kept(moments: list[Moment], *, leads: bool) -> Finding | None:
     last = moments[-1]
     if last.resident_bytes < _FAR_ABOVE * last.live_bytes + _NOTICEABLE_BYTES:
         return None
@@ -49,7 +55,7 @@ def _kept(moments: list[Moment]) -> Finding | None:
         )
     else:
         cause = "the rest is nurseries (+RTS -A, one for each core), old garbage and free blocks."
-    return Finding(text=f"{opening}: {cause}", leads=True)
+    return Finding(text=f"{opening}: {cause}", leads=leads)
 
 
 def _at_the_peak(moments: list[Moment]) -> Finding | None:

@@ -58,7 +58,8 @@ def from_snapshots(recorder: Recorder, histories: list[History], harness: Harnes
     closures = closures_of(history, recording, recorder.target.project, harness)
     found, sources = Holders(history, closures), Sources(recorder.target)
     holders, snapshot = found.listed(), found.telling.snapshot
-    findings = [*_findings(found, recording), *resident_findings(history, found.progress)]
+    is_troubled = any(each.growing for each in holders)
+    findings = [*_findings(found, recording), *resident_findings(history, is_troubled=is_troubled)]
     series = tables.holder_tables(holders) | {
         "findings": pd.DataFrame([each.model_dump() for each in findings]),
         "sites": tables.sites_table(found, closures, sources),
@@ -101,8 +102,13 @@ def _own_files(project: Project, own: OwnCode, in_use: set[str]) -> Iterator[Own
 
 def _findings(found: Holders, recording: Recording) -> Iterator[Finding]:
     if found.telling is not found.peak:
-        peak = format_bytes(found.peak.snapshot.moment.live_bytes)
-        text = f"The heap peaks later, at {peak}, while those thunks are evaluated on the stack."
+        peak = format_bytes(found.peak.live_bytes)
+        how = (
+            "thunks are evaluated on the stack"
+            if found.peak.divider.is_unwinding()
+            else "calls return"
+        )
+        text = f"The heap peaks later, at {peak}, while those {how}."
         yield Finding(text=text, leads=False)
     if not recording.build.is_optimised:
         yield Finding(text=_UNOPTIMISED, leads=True)
@@ -118,6 +124,6 @@ def _method(histories: list[History], found: Holders) -> str:
     forks = f" Of {len(histories)} forks, this had the largest heap." if len(histories) > 1 else ""
     return (
         f"The heap was walked {counted(count, 'time')}. The holders are those after "
-        f"{found.progress[found.divisions.index(found.telling)]:.0%} of the program's own time, "
+        f"{found.telling.progress:.0%} of the program's own time, "
         f"when {format_bytes(moment.live_bytes)} was live.{forks}"
     )

@@ -9,9 +9,9 @@ from labkit.commands.profile.memory.holding import Holds, with_article
 from labkit.commands.profile.memory.masses import Divider, Mass, contents_of, path_to
 from labkit.units import counted, format_bytes
 
-LONG_CHAIN = 50
+_LONG_CHAIN, _MANY = 50, 50
 
-CURES: dict[Kind, str] = {
+_CURES: dict[Kind, str] = {
     "thunks": "Evaluate each value before it is stored: a strict field or binding, or the strict "
     "twin of the function that stores it, such as modifyIORef' or one of Data.Map.Strict.",
     "structure": "Decide when an entry is done with, and remove it then, or bound the structure.",
@@ -22,17 +22,24 @@ CURES: dict[Kind, str] = {
     "slices": "Copy each slice before it is kept, with Text.copy or ByteString.copy.",
     "pinned": "Keep small, long-lived strings unpinned, as ShortByteString or Text.",
 }
-UNREAD_CHANNEL = (
+_UNREAD_CHANNEL = (
     "Nothing reads this end of the channel, or not as fast as it is written. If the readers have "
     "duplicates, use a broadcast channel, such as newBroadcastTChan; else bound it."
 )
-CHANNELS = ("Chan", "TChan", "TQueue")
 
 
-def chain_of(masses: Sequence[Mass]) -> int:
-    return (
-        max(group.chain for mass in masses for group in mass.troubled) if masses[0].troubled else 0
-    )
+def cure_for(mass: Mass, holds: Holds) -> str:
+    if mass.kind in ("structure", "top-level") and holds.is_in_channel(mass):
+        return _UNREAD_CHANNEL
+    return _CURES["structure" if mass.kind == "top-level" and holds.is_in_cell(mass) else mass.kind]
+
+
+def is_chain(masses: Sequence[Mass]) -> bool:
+    return masses[0].kind == "thunks" and _longest_chain(masses) >= _LONG_CHAIN
+
+
+def _longest_chain(masses: Sequence[Mass]) -> int:
+    return max(group.chain for mass in masses for group in mass.troubled)
 
 
 def what_it_is(masses: Sequence[Mass], closures: Closures, divider: Divider) -> str:
@@ -59,9 +66,9 @@ def what_it_is(masses: Sequence[Mass], closures: Closures, divider: Divider) -> 
 def _thunks(masses: Sequence[Mass], closures: Closures) -> str:
     inside = contents_of([group for mass in masses for group in mass.troubled])
     count = sum(each.closures for each in inside if closures.of(each.code).sort is Sort.THUNK)
-    chain = chain_of(masses)
-    if chain < LONG_CHAIN:
-        return f"{counted(count, 'thunk')} and what they keep alive"
+    chain = _longest_chain(masses)
+    if not is_chain(masses):
+        return f"kept alive by {counted(count, 'unevaluated thunk')}"
     if sum(mass.groups[0].entries for mass in masses) == 1 and 4 * chain >= count:
         return f"a chain of {counted(chain, 'thunk')}"
     return f"{counted(count, 'thunk')} in chains of up to {chain:,}"
@@ -79,7 +86,7 @@ def _structure(masses: Sequence[Mass], closures: Closures) -> str:
     for each in contents_of([mass.focus for mass in masses]):
         if closures.of(each.code).own_type:
             own[closures.of(each.code).noun] += each.closures
-    whole = with_article(nouns[-1]) if focus.entries < LONG_CHAIN else f"{nouns[-1]}s"
+    whole = with_article(nouns[-1]) if focus.entries < _MANY else f"{nouns[-1]}s"
     for name, number in own.most_common(1):
         return f"{whole} with {number:,} of `{name}`"
     return f"{whole} of {counted(count, 'node')}" if count > 1 else whole

@@ -32,7 +32,8 @@ typedef struct {
     uint32_t *code, *words;
     Node *holder;
     uint8_t *field;
-    /* The words that a pinned array's block wastes, a slice's bytes, or a frame's or thread's place. */
+    /* The words that a pinned array's block wastes, a slice's bytes, or the place in the heap of a
+     * frame, a thread or a thunk. */
     uint32_t *extra;
     Edge *edges;
     Code *codes; /* from 1, since the root has none */

@@ -137,15 +137,31 @@ static void tally_contents(void) {
     }
 }
 
-/* The frames under this one, as far as the end of its chunk of stack. */
+static void write_caller(uint32_t group, const StgClosure *code) {
+    heap_line("caller\t%u\t%lu", group, heap_code_address(code->header.info));
+}
+
+/* The function that it is about to enter, and the frames under it, as far as the end of its chunk of stack. */
 static void write_callers(uint32_t group, Node frame) {
     if (code_of(graph->holder[frame])->pointer != &stg_STACK_info) return;
     StgPtr place = place_of(frame);
+    if (get_itbl((StgClosure *)place)->type == RET_FUN)
+        write_caller(group, UNTAG_CLOSURE(((StgRetFun *)place)->fun));
     for (int count = 0; count < MOST_CALLERS; count++) {
         StgHalfWord type = get_itbl((StgClosure *)place)->type;
         if (type == STOP_FRAME || type == UNDERFLOW_FRAME) return;
         place += stack_frame_sizeW((StgClosure *)place);
-        heap_line("caller\t%u\t%lu", group, heap_code_address(((StgClosure *)place)->header.info));
+        write_caller(group, (StgClosure *)place);
+    }
+}
+
+/* A library's thunk has no source, but the function that it is going to call may have. */
+static void write_functions(uint32_t group, const StgThunk *thunk) {
+    const StgInfoTable *info = get_itbl((const StgClosure *)thunk);
+    for (StgWord each = 0; info->type <= THUNK_0_2 && each < info->layout.payload.ptrs; each++) {
+        const StgClosure *variable = UNTAG_CLOSURE(thunk->payload[each]);
+        StgHalfWord type = get_itbl(variable)->type;
+        if (type >= FUN && type <= FUN_STATIC) write_caller(group, variable);
     }
 }
 
@@ -168,6 +184,7 @@ static void write_group(uint32_t number) {
               group->field, address_of(largest), address_of(above), group->entries, group->closures,
               sizeof(StgWord) * group->words, chain[above], longest, sizeof(StgWord) * held[largest]);
     if (code_of(largest)->is_frame) write_callers(number, largest);
+    if (code_of(largest)->is_thunk) write_functions(number, place_of(largest));
     if (code_of(largest)->pointer == &stg_TSO_info) write_label(number, place_of(largest));
 }
 

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -56,7 +57,7 @@ static void stand_apart(void) {
 static void take_snapshot(const char *path, Moment moment, Outcome *outcome) {
     stand_apart();
     StgWord anonymous, in_heap = resident_heap_bytes(), words = 0;
-    heap_resident_bytes(&anonymous);
+    StgWord resident = heap_resident_bytes(&anonymous);
     prctl(PR_SET_DUMPABLE, 0);
     heap_open_lines(open(path, O_WRONLY | O_CREAT | O_TRUNC, 0600));
     Graph graph;
@@ -65,11 +66,15 @@ static void take_snapshot(const char *path, Moment moment, Outcome *outcome) {
     heap_write_groups(&graph);
     heap_write_values(&graph);
     *outcome = (Outcome){words * sizeof(StgWord), heap_clock_s(CLOCK_PROCESS_CPUTIME_ID)};
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    StgWord most_resident = usage.ru_maxrss * 1024;
     /* In whole microseconds, since the program's locale may write a decimal comma. */
-    heap_line("moment\t%.0f\t%.0f\t%.0f\t%d\t%lu\t%lu\t%lu\t%lu\t%lu", 1e6 * moment.elapsed_s,
+    heap_line("moment\t%.0f\t%.0f\t%.0f\t%d\t%lu\t%lu\t%lu\t%lu\t%lu\t%lu", 1e6 * moment.elapsed_s,
               1e6 * moment.mutator_s, 1e6 * outcome->cost_s, moment.is_asked_for,
               outcome->walked_bytes, moment.live_bytes, mblocks_allocated * MBLOCK_SIZE, in_heap,
-              anonymous > in_heap ? anonymous - in_heap : 0);
+              anonymous > in_heap ? anonymous - in_heap : 0,
+              most_resident > resident ? most_resident - resident : 0);
     heap_flush_lines();
 }
 

@@ -268,6 +268,7 @@ static void follow_transaction(StgTRecChunk *chunk) {
 static StgWord follow_closure(StgClosure *p) {
     const StgInfoTable *info = get_itbl(p);
     StgWord words = closure_sizeW_(p, info), pointers = info->layout.payload.ptrs;
+    if (graph->codes[graph->code[current]].is_thunk) note_place(p);
     switch (info->type) {
     case CONSTR ... CONSTR_NOCAF: {
         uint8_t unit = graph->codes[graph->code[current]].slice_unit;

@@ -1,10 +1,11 @@
 /* Counts live one-word constructors by name and value at each of points.c's points.
  *
- * It takes the place of intern.c and shares nothing. A major collection by one thread copies each
- * live closure once, which is when it is counted.
+ * It takes the place of intern.c and shares nothing. The heap's walker finds the closures, and the
+ * wrapper of evacuate() only counts the collector's work.
  *   LABKIT_CENSUS_EDGES  ascending values, separated by spaces, at which each bin starts
  */
 #include "closures.h"
+#include "graph.h"
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -13,7 +14,7 @@
 
 typedef struct {
     const StgInfoTable *info;
-    Bounds type, left_to_runtime;
+    Bounds type;
     StgWord closures[MOST_EDGES + 1];
 } Tally;
 
@@ -21,7 +22,6 @@ static Tally *slots[SLOTS], *tallies[SLOTS];
 static size_t tally_count, edge_count;
 static StgInt edges[MOST_EDGES];
 static StgWord visits, copies;
-static bool is_counting;
 
 static void refuse(const char *reason) {
     fprintf(stderr, "The census cannot work: %s.\n", reason);
@@ -42,17 +42,15 @@ static Tally *tally_for(const StgInfoTable *info) {
     if (!tally || tally_count == SLOTS - 1) refuse("there are too many constructors");
     tally->info = info;
     tally->type = payload_bounds(info);
-    tally->left_to_runtime = is_int(info)    ? (Bounds){MIN_INTLIKE, MAX_INTLIKE}
-                             : is_char(info) ? (Bounds){MIN_CHARLIKE, MAX_CHARLIKE}
-                                             : (Bounds){1, 0};
     return slots[slot] = tallies[tally_count++] = tally;
 }
 
-static void count(const Small *closure) {
+static void count(const StgClosure *found, uint32_t code STG_UNUSED) {
+    const Small *closure = (const Small *)found;
+    if (!is_one_word(closure->info)) return;
     Tally *tally = tally_for(closure->info);
     StgWord lowest = tally->type.lowest;
     StgInt value = (((StgWord)closure->payload - lowest) & payload_mask(tally->type)) + lowest;
-    if (value >= tally->left_to_runtime.lowest && value <= tally->left_to_runtime.highest) return;
     size_t bin = 0;
     while (bin < edge_count && value >= edges[bin]) bin++;
     tally->closures[bin]++;
@@ -67,7 +65,6 @@ static void visit(StgClosure *pointer) {
         if (IS_FORWARDING_PTR(info)) return;
         if (!is_indirection(info)) {
             copies++;
-            if (is_counting && is_one_word(info)) count((const Small *)closure);
             return;
         }
         pointer = ((const StgInd *)closure)->indirectee;
@@ -84,13 +81,15 @@ void __wrap_evacuate1(StgClosure **field) {
     __real_evacuate1(field);
 }
 
-void census_begin(bool is_point) {
+void census_begin(void) {
     if (oldest_gen->mark || RtsFlags.GcFlags.useNonmoving)
         refuse("it needs the copying collector. Leave out -c, -M, -w and --nonmoving-gc");
-    is_counting = is_point;
 }
 
 void census_write(FILE *file) {
+    Graph graph;
+    heap_walk(&graph, true, count);
+    heap_release_all();
     fprintf(file, "work\t%lu\t%lu\n", visits, copies);
     for (size_t each = 0; each < tally_count; each++) {
         Tally *tally = tallies[each];

@@ -17,7 +17,7 @@ void heapCensus(Time) __attribute__((weak));
 void __real_initHeapProfiling(void) __attribute__((weak));
 
 size_t intern_table_bytes(void) __attribute__((weak));
-void census_begin(bool is_point) __attribute__((weak));
+void census_begin(void) __attribute__((weak));
 void census_write(FILE *file) __attribute__((weak));
 
 static char *path;
@@ -66,6 +66,6 @@ uint32_t __wrap_calcNeeded(bool force_major, StgWord *blocks_needed) {
     runtime_config.gcDoneHook = after_collection;
     collections++;
     is_point = force_major || (forces_points && is_due(collections));
-    if (census_begin) census_begin(is_point);
+    if (census_begin) census_begin();
     return __real_calcNeeded(is_point, blocks_needed);
 }
