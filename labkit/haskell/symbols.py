@@ -69,6 +69,11 @@ class Symbols:
         is_inside = address < start + size or not size
         return (self._names[place], start) if is_inside else ("", start + size)
 
+    def next_address(self, address: int) -> int:
+        """That of the first symbol after it, or its own at the end."""
+        place = bisect.bisect_right(self._addresses, address)
+        return self._addresses[place] if place < len(self._addresses) else address
+
     def following(self, address: int, most: int) -> list[str]:
         place = bisect.bisect_right(self._addresses, address)
         return self._names[place : place + most]

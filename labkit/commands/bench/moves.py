@@ -31,6 +31,8 @@ _LEAST_ERRORS = 3
 _LEAST_SHARE, _MOST_MOVES = 0.005, 5
 # An edited function goes before the unchanged one that it now calls more often.
 _WEIGHT_OF_AN_EDIT = 2
+# A library's function is counted under its caller too, which goes first.
+_WEIGHT_WITH_NO_SOURCE = 0.5
 
 # One trial's rows, by the name of their function.
 _Costs = defaultdict[str, list[dict[Any, Any]]]
@@ -159,4 +161,5 @@ def _move(before: _Profile, after: _Profile, name: str, metric: str) -> Move:
 
 
 def _weight(move: Move) -> float:
-    return abs(move.after - move.before) * (_WEIGHT_OF_AN_EDIT if move.is_edited else 1)
+    factor = _WEIGHT_OF_AN_EDIT if move.is_edited else 1 if move.source else _WEIGHT_WITH_NO_SOURCE
+    return factor * abs(move.after - move.before)

@@ -34,6 +34,7 @@ from labkit.running.sampling import namer_for, own_code_of
 MOST_PAIRS = 4
 
 _EXPLAINED = [Figure(metric) for metric in ("time", "cpu", "allocated", "instructions")]
+_CALLED = (Role.LIBRARY, Role.FOREIGN)
 # A short command is run again within its trial, until that has taken so long.
 _LEAST_S, _MOST_RUNS = 0.5, 20
 _LONGEST_TEXT = 200
@@ -85,7 +86,8 @@ class Side:
                 # What an edited function calls is its doing too, even if that did not change.
                 edited = [frame for frame in stack if frame.role == Role.OWN and is_edited(frame)]
                 charged = stack[-1] if stack[0] == COLLECTOR else charged_frame(stack)
-                for frame in {charged, *edited[-1:]}:
+                called = stack[-1:] if stack[-1].role in _CALLED else ()
+                for frame in {charged, *edited[-1:], *called}:
                     sums[frame] += amount / runs
             return sums
 

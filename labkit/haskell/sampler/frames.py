@@ -34,6 +34,7 @@ Amounts = defaultdict[Stack, float]
 
 COLLECTOR = Frame("the garbage collector", Role.COLLECTOR)
 RUNTIME = Frame("the runtime", Role.RUNTIME)
+GLUE = Frame("thunk updates and unknown calls", Role.RUNTIME)
 WAITING = Frame("waiting", Role.WAITING)
 DEEP = Frame("(a deep stack)", Role.RUNTIME)
 

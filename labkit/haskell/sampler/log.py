@@ -24,12 +24,16 @@ class Kind(IntEnum):
 
 
 class Loaded(NamedTuple):
-    """A program or library, with code from `start` to `end`. Its own addresses lack `base`."""
+    """A program or library, with code from `start` to `end`. Its own addresses lack `base`.
+
+    `file_offset` is that of `start`.
+    """
 
     path: Path
     base: int
     start: int
     end: int
+    file_offset: int
 
 
 class Sample(NamedTuple):
@@ -63,8 +67,9 @@ def _read(content: bytes) -> Log:
     log = Log()
     for (kind, is_whole, count, weight, running, caller), words in _records(content):
         if kind == Kind.OBJECT:
-            path = Path(os.fsdecode(words.rstrip(b"\0")))
-            log.objects.append(Loaded(path, weight, running, caller))
+            offset = int.from_bytes(words[:_WORD_BYTES], "little")
+            path = Path(os.fsdecode(words[_WORD_BYTES:].rstrip(b"\0")))
+            log.objects.append(Loaded(path, weight, running, caller, offset))
         else:
             frames = struct.unpack(f"<{count}Q", words)
             sample = Sample(Kind(kind), bool(is_whole), running, caller, frames)

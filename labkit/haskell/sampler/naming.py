@@ -10,6 +10,7 @@ from labkit.haskell.info_tables import InfoTable
 from labkit.haskell.sampler.frames import (
     COLLECTOR,
     DEEP,
+    GLUE,
     RUNTIME,
     WAITING,
     Frame,
@@ -17,9 +18,9 @@ from labkit.haskell.sampler.frames import (
     Spending,
     Stack,
 )
-from labkit.haskell.sampler.log import Kind, Log, Sample
+from labkit.haskell.sampler.log import Kind, Loaded, Log, Sample
 from labkit.haskell.sampler.own_code import OwnCode
-from labkit.haskell.sampler.places import Places
+from labkit.haskell.sampler.places import NEAR, Places
 
 # Given a program and some of its info pointers: what it knows of each, if it can be asked.
 Describe = Callable[[Path, set[int]], Mapping[int, InfoTable]]
@@ -71,25 +72,33 @@ class Namer:
                     spending.with_stack += count if sample.is_whole or sample.frames else 0
         return spending
 
-    def _places(self, path: Path, is_program: bool) -> Places:
-        if path not in self._files:
-            self._files[path] = Places(path, self.own, is_program=is_program)
-        return self._files[path]
+    def _places(self, loaded: Loaded, is_program: bool) -> Places:
+        if loaded.path not in self._files:
+            self._files[loaded.path] = Places(loaded, self.own, is_program=is_program)
+        return self._files[loaded.path]
 
     def _look_up_tables(self, log: Log) -> None:
         """A program that is loaded at a random address would not know the pointers again."""
         program = log.objects[0]
         if not self._describe or program.base:
             return
-        places = self._places(program.path, True)
+        places = self._places(program, True)
         pointers = {pointer for sample in log.counts for pointer in sample.frames}
         asked = {each for each in pointers if program.start <= each < program.end}
+        asked |= {call.returns_to for each in asked for call in places.calls_around(each)}
         if asked := asked - places.tables.keys():
             places.tables |= self._describe(program.path, asked)
 
 
+def _merged(frames: Iterable[Frame]) -> Stack:
+    """Of a function's frames in a row, the innermost has the line that matters. Local code that is
+    called by the function that it is named after is surely that function's."""
+    rows = (list(row) for _, row in groupby(frames, lambda frame: frame.name.removesuffix(NEAR)))
+    return tuple(min(reversed(row), key=lambda frame: frame.name.endswith(NEAR)) for row in rows)
+
+
 class _Process:
-    def __init__(self, log: Log, places: Callable[[Path, bool], Places]) -> None:
+    def __init__(self, log: Log, places: Callable[[Loaded, bool], Places]) -> None:
         self._objects, self._places = log.objects, places
         self._frames_at = cache(self._look_up)
 
@@ -101,15 +110,15 @@ class _Process:
             return (COLLECTOR, self._collectors_work(sample, symbol))
         if sample.kind == Kind.RUNTIME:
             return (RUNTIME,)
-        calls = [*reversed(sample.frames), *([sample.caller - 1] if sample.caller else [])]
-        frames = [frame for each in calls for frame in self._frames_at(each) if frame != RUNTIME]
+        calls = [self._frames_at(pointer, True) for pointer in reversed(sample.frames)]
+        if sample.caller:
+            calls.append(self._frames_at(sample.caller - 1))
+        frames = [frame for call in calls for frame in call if frame != GLUE]
         if sample.kind == Kind.PROGRAM and sample.frames and not sample.is_whole:
             frames.insert(0, DEEP)
         if sample.running:
             frames += self._running(sample, symbol)
-        # Of a function's frames in a row, the innermost has the line that matters.
-        merged = (list(same)[-1] for _, same in groupby(frames, key=lambda frame: frame.name))
-        return tuple(merged) or (RUNTIME,)
+        return _merged(frames) or (RUNTIME,)
 
     def _running(self, sample: Sample, symbol: str) -> Stack:
         frames = self._frames_at(sample.running)
@@ -120,7 +129,7 @@ class _Process:
 
     def _is_primitive(self, address: int) -> bool:
         frame = self._frames_at(address)[-1]
-        return frame.role == Role.RUNTIME and frame != RUNTIME
+        return frame.role == Role.RUNTIME and frame != GLUE
 
     def _collectors_work(self, sample: Sample, symbol: str) -> Frame:
         if scanning := next((name for mark, name in _SCANNING.items() if mark in symbol), None):
@@ -136,15 +145,15 @@ class _Process:
         return maker._replace(name=f"copying {kind} from {maker.name}", role=Role.COLLECTOR)
 
     def _find(self, address: int) -> tuple[Places, int] | None:
-        for path, base, start, end in self._objects:
-            if start <= address < end:
-                return self._places(path, path == self._objects[0].path), address - base
+        for each in self._objects:
+            if each.start <= address < each.end:
+                return self._places(each, each.path == self._objects[0].path), address - each.base
         return None
 
     def _symbol_at(self, address: int) -> str:
         found = self._find(address)
         return found[0].symbol_at(found[1]) if found else ""
 
-    def _look_up(self, address: int) -> Stack:
+    def _look_up(self, address: int, is_frame: bool = False) -> Stack:
         found = self._find(address)
-        return found[0].frames_at(found[1]) if found else (_UNKNOWN,)
+        return found[0].frames_at(found[1], is_frame=is_frame) if found else (_UNKNOWN,)

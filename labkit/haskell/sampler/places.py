@@ -1,14 +1,19 @@
 """What is at an address of one program or library."""
 
 import re
-from pathlib import Path
+from itertools import chain
 
 from labkit.haskell.info_tables import InfoTable
-from labkit.haskell.sampler.frames import RUNTIME, Frame, Role, Stack
+from labkit.haskell.sampler.call_sites import Call, calls_in
+from labkit.haskell.sampler.frames import GLUE, Frame, Role, Stack
 from labkit.haskell.sampler.line_table import LineTable
+from labkit.haskell.sampler.log import Loaded
 from labkit.haskell.sampler.own_code import OwnCode
 from labkit.haskell.sampler.plain_names import plain_name
 from labkit.haskell.symbols import Symbols, haskell_name, z_decoded
+
+# Ends the name of a library's local code, which has no symbol of its own.
+NEAR = " (or near it)"
 
 _POSITION = re.compile(r"(.+?):\(?(\d+)[:,].*")
 _PRIMITIVE = re.compile(r"stg_(\w+zh)")
@@ -32,8 +37,11 @@ _RUNTIME_OBJECTS = {
 class Places:
     """Addresses are the file's own. `tables` has what `-finfo-table-map` says of some."""
 
-    def __init__(self, path: Path, own: OwnCode, *, is_program: bool) -> None:
-        self.path, self.tables = path, dict[int, InfoTable]()
+    def __init__(self, loaded: Loaded, own: OwnCode, *, is_program: bool) -> None:
+        self.path = path = loaded.path
+        self.tables = dict[int, InfoTable]()
+        self._to_file_offset = loaded.file_offset - (loaded.start - loaded.base)
+        self._calls: dict[int, list[Call]] = {}
         self._own, self._is_program = own, is_program
         self._symbols = Symbols(path)
         self._lines = LineTable(path) if is_program or path.name.startswith("libHS") else None
@@ -41,10 +49,27 @@ class Places:
     def symbol_at(self, address: int) -> str:
         return self._symbols.covering(address)[0]
 
-    def frames_at(self, address: int) -> Stack:
+    def calls_around(self, address: int) -> list[Call]:
+        """Those of its procedure, if that has lines."""
+        start = self._symbols.covering(address)[1]
+        if not self._lines or not self._lines.at(address, start):
+            return []
+        if start not in self._calls:
+            procedure = range(start, self._symbols.next_address(address))
+            self._calls[start] = calls_in(self.path, procedure, start + self._to_file_offset)
+        return self._calls[start]
+
+    def frames_at(self, address: int, *, is_frame: bool) -> Stack:
         """More than one where a function of the user's was inlined into another."""
         symbol, start = self._symbols.covering(address)
-        placed = [self._from_lines(address, start), self._from_tables(address)]
+        calls = self.calls_around(address) if is_frame else []
+        site = next((call.site for call in calls if call.returns_to == address), address)
+        scope = self._from_lines(site, start)
+        # A call with no position of its own is still in the expression of the one before it.
+        earlier = (c for c in reversed(calls) if c.site < site != address)
+        alike = (c.returns_to for c in earlier if self._from_lines(c.site, start) == scope)
+        positions = map(self._from_tables, chain([address], alike))
+        placed = [scope, next(filter(None, positions), None)]
         if not (frames := [frame for frame in placed if frame]):
             return (self._unplaced(address, symbol),)
         return (*self._around(symbol, frames[0]), *frames)
@@ -62,7 +87,7 @@ class Places:
         kind = "thunks or functions"
         if table and table.closure_type in (*_THUNKS, *_FUNCTIONS):
             kind = "thunks" if table.closure_type in _THUNKS else "functions"
-        return kind, self.frames_at(address)[-1]
+        return kind, self.frames_at(address, is_frame=False)[-1]
 
     def _from_lines(self, address: int, start: int) -> Frame | None:
         place = self._lines.at(address, start) if self._lines else None
@@ -89,7 +114,7 @@ class Places:
         if primitive := _PRIMITIVE.fullmatch(symbol):
             return Frame(z_decoded(primitive[1]), Role.RUNTIME)
         if symbol.startswith(("stg_", "__stg_")):
-            return RUNTIME
+            return GLUE
         if symbol and not haskell_name(symbol):
             return Frame(symbol, Role.FOREIGN)
         neighbours = self._symbols.following(address, _NEIGHBOURS)
@@ -114,5 +139,5 @@ class Places:
             return Frame(f"{plain} (specialised in {module})", Role.LIBRARY)
         # With no lines to go by, code of no package is the user's.
         is_own = not self._lines and z_decoded(symbol).startswith(f"{module}_")
-        label = f"{module}.{plain}" if is_exact else f"{module}.{plain} (or near it)"
+        label = f"{module}.{plain}" if is_exact else f"{module}.{plain}{NEAR}"
         return Frame(label, Role.OWN if is_own else Role.LIBRARY)

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from labkit.commands.profile.time.costs import cost_at, function_of
+from labkit.commands.profile.time.costs import cost_at, function_of, shares
 from labkit.commands.profile.time.facts import Cost
 from labkit.formats.columns import Tables
 from labkit.formats.reading import Reading
 from labkit.formats.stack_exports import exports
 from labkit.formats.stacks import Centre, Stacks
-from labkit.haskell.sampler.frames import Frame, Role, Stack
+from labkit.haskell.sampler.frames import Frame, Role, Stack, charged_frame
 from labkit.haskell.sampler.own_code import OwnCode
 
 # Of the end of a path, so much must go to one library function for that to be named.
@@ -21,29 +21,24 @@ _WORTH_NAMING = 0.25
 
 @dataclass
 class _Node:
-    """`lines` has the part of `total` at each line, and `ending` what is spent in no child."""
+    """`lines` has the part of `total` at each line. `itself` is spent in no child."""
 
     total: float = 0
+    itself: float = 0
     lines: defaultdict[Frame, float] = field(default_factory=lambda: defaultdict(float))
-    ending: defaultdict[Stack, float] = field(default_factory=lambda: defaultdict(float))
     children: dict[Frame, "_Node"] = field(default_factory=dict)
 
     @property
     def frame(self) -> Frame:
         return max(self.lines, key=self.lines.__getitem__)
 
-    @property
-    def itself(self) -> float:
-        return sum(self.ending.values())
-
-    def add(self, path: Iterable[Frame], stack: Stack, amount: float) -> None:
+    def add(self, stack: Stack, amount: float) -> None:
         node = self
-        node.total += amount
-        for frame in _without_cycles(path):
+        for frame in _without_cycles(stack):
             node = node.children.setdefault(function_of(frame), _Node())
             node.total += amount
             node.lines[frame] += amount
-        node.ending[stack] += amount
+        node.itself += amount
 
     def largest_first(self) -> list["_Node"]:
         return sorted(self.children.values(), key=lambda child: -child.total)
@@ -63,30 +58,30 @@ def _without_cycles(path: Iterable[Frame]) -> list[Frame]:
 
 
 def costliest_path(time: Mapping[Stack, float], own: OwnCode) -> list[Cost]:
-    """It follows the costliest callee until a function costs more itself than any that it calls.
+    """The chain of the user's functions at whose end most is spent, libraries included.
 
-    Each `share` is of all that lies below. A library function may come last.
+    Each step has that share. A library function may come last, with its own part of it.
     """
-    root = _Node()
+    chains = defaultdict[tuple[Frame, ...], dict[Stack, float]](dict)
     for stack, amount in time.items():
-        root.add((frame for frame in stack if frame.role == Role.OWN), stack, amount)
-    node, path = root, []
-    while children := node.largest_first():
-        if node is not root and children[0].total <= node.itself:
-            break
-        node = children[0]
-        path.append((node.frame, node.total))
-    if not path:
+        if chain := tuple(map(function_of, _own_calls(stack))):
+            chains[chain][stack] = amount
+    if not chains:
         return []
-    lines, callees = defaultdict[Frame, float](float), defaultdict[Frame, float](float)
-    for stack, amount in node.ending.items():
-        lines[next(frame for frame in reversed(stack) if frame.role == Role.OWN)] += amount
-        callees[stack[-1]] += amount if stack[-1].role != Role.OWN else 0
-    path[-1] = (max(lines, key=lines.__getitem__), node.total)
-    callee = max(callees, key=callees.__getitem__)
-    if callees[callee] >= _WORTH_NAMING * node.total:
-        path.append((callee, callees[callee]))
-    return [cost_at(frame, own, amount / root.total) for frame, amount in path]
+    stacks = max(chains.values(), key=lambda each: sum(each.values()))
+    share = sum(stacks.values()) / sum(time.values())
+    lines = next(iter(shares(stacks, lambda stack: [_own_calls(stack)])))
+    end = next(iter(shares(stacks, lambda stack: [charged_frame(stack)])))
+    path = [cost_at(frame, own, share) for frame in (*lines[:-1], end)]
+    callees = shares(stacks, lambda stack: stack[-1:] if stack[-1].role != Role.OWN else ())
+    for callee, part in list(callees.items())[:1]:
+        if part >= _WORTH_NAMING:
+            path.append(cost_at(callee, own, part * share))
+    return path
+
+
+def _own_calls(stack: Stack) -> Stack:
+    return tuple(_without_cycles(frame for frame in stack if frame.role == Role.OWN))
 
 
 def flame_and_exports(
@@ -95,7 +90,7 @@ def flame_and_exports(
     """The frames of the flame graph, and the text of each export by the ending of its name."""
     root, stacks, roles = _Node(), Stacks(), {}
     for stack, amount in time.items():
-        root.add(stack, stack, amount)
+        root.add(stack, amount)
     pending = [(0, child) for child in reversed(root.largest_first())]
     while pending:
         depth, node = pending.pop()

@@ -54,11 +54,12 @@ static int note_object(struct dl_phdr_info *object, size_t size, void *unused) {
         segments[segment_count++] = (Span){start, end};
 
         Record record = {RECORD_OBJECT, .weight = object->dlpi_addr, .running = start, .caller = end};
-        char *path = (char *)record.frames;
-        size_t room = sizeof record.frames - 1;
+        record.frames[0] = header->p_offset;
+        char *path = (char *)(record.frames + 1);
+        size_t room = sizeof record.frames - sizeof(Word) - 1;
         if (object->dlpi_name[0]) strncpy(path, object->dlpi_name, room);
         else if (readlink("/proc/self/exe", path, room) < 0) path[0] = 0;
-        record.count = strlen(path) / sizeof(Word) + 1;
+        record.count = strlen(path) / sizeof(Word) + 2;
         append(&record, size_of(&record));
     }
     return 0;
