@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from labkit.commands.profile.fixing.edits import Edit, Edited
-from labkit.commands.profile.fixing.modules import offset_at
 from labkit.commands.profile.fixing.sources import file_among
+from labkit.commands.profile.fixing.tabs import offset_at, without_tabs
 from labkit.project.build_folder import ErrorPlace
 
 
@@ -17,7 +17,7 @@ def _at(place: ErrorPlace, edited: Edited) -> list[Edit]:
     file = file_among(place.file, edited.texts)
     if not file:
         return []
-    text, spans = edited.texts[file], edited.spans[file]
+    text, spans = without_tabs(edited.texts[file]), edited.spans[file]
     offset = offset_at(text, place.line, place.column)
     start, end = offset_at(text, place.line, 1), offset_at(text, place.line + 1, 1)
     on_line = [each for each, span in spans.items() if span[0] < end and start <= span[1]]

@@ -39,13 +39,20 @@ def candidates(holders: Sequence[Holder], program: Program) -> list[Edit]:
     """The `promise` of each now allows for its place, and for the size and kind of its holder."""
     best: dict[Edit, Edit] = {}
     largest = max((each.bytes for each in holders), default=1)
-    for holder in (each for each in holders if each.kind in _SUITS):
+    for holder in _curable(holders):
         share = (holder.bytes / largest) ** 0.3
         for edit, nearness in _near(holder, program):
             promise = edit.promise * nearness * share * _SUITS[holder.kind].get(edit.sort, 0)
             if promise > (best[edit].promise if edit in best else 0):
                 best[edit] = replace(edit, promise=promise)
     return sorted(best.values(), key=lambda each: (-each.promise, each.splices))
+
+
+def _curable(holders: Sequence[Holder]) -> list[Holder]:
+    """Where threads pile up, the structures that they keep go only with them."""
+    is_of_threads = any(each.kind == "threads" for each in holders[:1])
+    kinds = ("thunks", "slices") if is_of_threads else tuple(_SUITS)
+    return [each for each in holders if each.kind in kinds]
 
 
 def _near(holder: Holder, program: Program) -> Iterator[tuple[Edit, float]]:

@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
+from labkit.commands.profile.fixing.tabs import with_tabs_of
+
 Sort = Literal["strictness", "copying", "floating", "discarding"]
 
 
@@ -54,8 +56,12 @@ class Edited:
 
 
 class Original(NamedTuple):
-    """`blocks` are the layout blocks of several lines, whose lines have to move together."""
+    """`text` is what was `written`, without tabs. Splices and spans count its bytes.
 
+    `blocks` are the layout blocks of several lines, whose lines have to move together.
+    """
+
+    written: bytes
     text: bytes
     blocks: Sequence[tuple[int, int]]
 
@@ -71,9 +77,18 @@ def apply_edits(edits: Sequence[Edit], originals: Mapping[str, Original]) -> Edi
     texts, spans = {}, {}
     for file in sorted({splice.file for splice, _ in owned}):
         here = [pair for pair in owned if pair[0].file == file]
-        moves = _realigning([splice for splice, _ in here], originals[file])
-        texts[file], spans[file] = _spliced(originals[file].text, [*here, *moves])
+        splices, original = [splice for splice, _ in here], originals[file]
+        text, spans[file] = _spliced(original.text, [*here, *_realigning(splices, original)])
+        texts[file] = _with_tabs(text, splices, original)
     return Edited(texts, spans)
+
+
+def _with_tabs(text: bytes, splices: Iterable[Splice], original: Original) -> bytes:
+    """A splice that has a line break is a whole new line. No other changes the count of lines."""
+    written = original.written.split(b"\n")
+    for start in sorted((each.start for each in splices if "\n" in each.text), reverse=True):
+        written.insert(original.text.count(b"\n", 0, start), b"")
+    return b"\n".join(with_tabs_of(*pair) for pair in zip(written, text.split(b"\n"), strict=True))
 
 
 def _clash(one: Edit, other: Edit) -> bool:

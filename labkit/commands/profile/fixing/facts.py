@@ -49,7 +49,7 @@ class Fixing(Facts, frozen=True):
 
     builds: int
     obstacle: str = ""
-    attempts: list[Attempt] = []
+    attempts: Sequence[Attempt] = ()
     fix: Fix | None = None
     patch_file: str = ""
 

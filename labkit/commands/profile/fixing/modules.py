@@ -10,11 +10,13 @@ from tree_sitter import Language, Node, Parser
 
 from labkit.commands.profile.fixing.edits import Original, Splice
 from labkit.commands.profile.fixing.syntax import below, is_open, part, parts_of, text_of
+from labkit.commands.profile.fixing.tabs import without_tabs
 from labkit.haskell.source_text import without_prose
 
 _BANGS_ON, _BANGS_OFF = ("BangPatterns", "GHC2021", "GHC2024"), ("Haskell98", "Haskell2010")
 _BEFORE_PRAGMAS = re.compile(rb"(?:\xef\xbb\xbf)?(?:#!.*\n)*")
-_TAB_STOP = 8
+# The parser takes `[x|x <- xs]` for a quasi-quote, which swallows the rest of the file.
+_QUOTER = re.compile(rb"(\[[a-z_][\w']*)\|( ?)")
 
 
 @dataclass(frozen=True)
@@ -35,8 +37,13 @@ class Module:
     """`has_bangs` says whether its package or compiler turns BangPatterns on."""
 
     def __init__(self, file: str, text: bytes, *, has_bangs: bool) -> None:
-        self.file, self.text, self._has_bangs = file, text, has_bangs
-        self._code = without_prose(file, text)
+        self.file, self._written, self._has_bangs = file, text, has_bangs
+        self.text = without_tabs(text)
+        self._code = without_prose(file, self.text)
+        if not re.search(rb"QuasiQuotes|TemplateHaskell|\|\]", self._code):
+            self._code = _QUOTER.sub(
+                lambda found: found[1] + (b" |" if found[2] else b","), self._code
+            )
         self.root = Parser(Language(tree_sitter_haskell.language())).parse(self._code).root_node
         self.imports = list(map(_import, below(self.root, "import")))
         self.imports = [each for each in self.imports if each.module]
@@ -59,13 +66,19 @@ class Module:
             items = node.children_by_field_name("statement") or parts_of(node)
             if items and b"\n" in self.text[items[0].start_byte : items[-1].end_byte]:
                 blocks.append((items[0].start_byte, items[-1].end_byte))
-        return Original(self.text, blocks)
+        return Original(self._written, self.text, blocks)
+
+    def source_of(self, node: Node) -> str:
+        """Exactly as the user wrote it, for an edit that moves it."""
+        return self.text[node.start_byte : node.end_byte].decode(errors="surrogateescape")
 
     def line_at(self, offset: int) -> int:
         return self.text.count(b"\n", 0, offset) + 1
 
     def replacing(self, node: Node, text: str) -> Splice:
-        return Splice(self.file, node.start_byte, node.end_byte, text)
+        """The parser counts the space before a `!` or a `~` as part of it, but that stays."""
+        start = node.end_byte - len((node.text or b"").lstrip())
+        return Splice(self.file, start, node.end_byte, text)
 
     def before(self, node: Node, text: str) -> Splice:
         """Outside any brackets that another edit puts around `node`."""
@@ -141,18 +154,6 @@ class Module:
         margin = re.match(rb">?[ \t]*", self.text[start:offset])
         text = f"{margin[0].decode() if margin else ''}{line}{self._newline}"
         return Splice(self.file, start, start, text)
-
-
-def offset_at(text: bytes, line: int, column: int) -> int:
-    """GHC counts characters from 1, and a tab up to the next multiple of 8."""
-    lines = text.split(b"\n")
-    offset, reached = sum(len(each) + 1 for each in lines[: line - 1]), 1
-    for character in b"".join(lines[line - 1 : line]).decode(errors="surrogateescape"):
-        if reached >= column:
-            break
-        reached += _TAB_STOP - (reached - 1) % _TAB_STOP if character == "\t" else 1
-        offset += len(character.encode(errors="surrogateescape"))
-    return offset
 
 
 def _import(node: Node) -> Import:

@@ -81,7 +81,7 @@ def _confirmed(found: Found, trier: Trier, program: Program, harness: Harness) -
         [each.elapsed_s for each in side] for side in (timings.before, timings.after)
     )
     time = paired_ratio(after_s, before_s)
-    texts = {file: each.text for file, each in program.originals.items()}
+    texts = {file: each.written for file, each in program.originals.items()}
     patch = unified_diff(texts, apply_edits(found.edits, program.originals).texts)
     (harness.raw / PATCH_FILE).write_bytes(patch)
     in_order = sorted(found.edits, key=lambda each: each.splices)

@@ -1,25 +1,26 @@
 """Find few edits that lower the peak, in few builds.
 
 First the likeliest edits are tried together, in batches that grow, since a cure often takes two or
-three. Then those are dropped that are not needed, many at a time while that is likely to work.
+three. Then those are dropped that are not needed.
 """
 
-import math
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
 from labkit.commands.profile.fixing.edits import Edit
+from labkit.commands.profile.fixing.shrinking import next_to_try
 from labkit.running.residency import Peak
 
-_BATCH_ENDS = (3, 9, 22, 48)
+# The first batch has only the edits that are nearly as likely as the likeliest.
+_FIRST_BATCH, _NEARLY = 3, 0.7
+_BATCH_ENDS = (9, 22, 48)
 _BUILDS_TO_SHRINK = 4
 # With so little left, no larger batch is tried.
 _CURED_SHARE, _CURED_BYTES = 0.03, 2**20
 # Peaks that are nearer than this count as equal.
 _SAME_FACTOR, _SAME_BYTES = 1.15, 2**19
-_SURE = 0.99
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,7 +55,8 @@ class Searcher:
         return self._shrink(found) if found else None
 
     def _grow(self, edits: Sequence[Edit]) -> Found | None:
-        batches = deque(edits[start:end] for start, end in pairwise((0, *_BATCH_ENDS)))
+        first = sum(each.promise >= _NEARLY * edits[0].promise for each in edits[:_FIRST_BATCH])
+        batches = deque(edits[start:end] for start, end in pairwise((0, first, *_BATCH_ENDS)))
         harmless: list[Edit] = []
         best: Found | None = None
         while batches and self._left > (_BUILDS_TO_SHRINK if best else 0):
@@ -78,31 +80,17 @@ class Searcher:
         return best
 
     def _shrink(self, found: Found) -> Found:
-        """Each failure raises the chance that the edits just dropped are needed."""
         edits, peak = list(found.edits), found.peak
-        needed = self._chances(edits)
-        while len(edits) > 1 and (dropped := _best_to_drop(edits, needed)):
-            rest = [each for each in edits if each not in dropped]
-            if not self._left and frozenset(rest) not in self._seen:
+        failed = [each for each, seen in self._seen.items() if seen.peak and each < set(edits)]
+        while fewer := next_to_try(edits, failed, is_last=self._left == 1):
+            if not self._left:
                 return Found(edits, peak)
-            after = self._outcome(rest, _most_that_equals(found.peak)).peak
+            after = self._outcome(fewer, _most_that_equals(found.peak)).peak
             if after and self._counts(after) and not _is_above(after, found.peak):
-                edits, peak = rest, after
+                edits, peak = fewer, after
             else:
-                chance_of_failing = 1 - math.prod(1 - needed[each] for each in dropped)
-                for each in dropped:
-                    needed[each] /= chance_of_failing
+                failed.append(frozenset(fewer))
         return Found(edits, peak, is_minimal=True)
-
-    def _chances(self, edits: Sequence[Edit]) -> dict[Edit, float]:
-        """That each is needed. One of the last batch is, since the earlier ones were not enough."""
-        tried = [each for each, seen in self._seen.items() if seen.peak and each < set(edits)]
-        earlier = max(tried, key=len, default=frozenset())
-        chances = {}
-        for group, expected in ((earlier, 0.8), (set(edits) - earlier, 1.1)):
-            total = math.fsum(each.promise**2 for each in group)
-            chances |= {each: min(expected * each.promise**2 / total, 0.8) for each in group}
-        return {each: max(chance, 0.01) for each, chance in chances.items()}
 
     def _outcome(self, edits: Sequence[Edit], useless_bytes: float) -> Outcome:
         if (key := frozenset(edits)) not in self._seen:
@@ -138,16 +126,3 @@ def _split(harmful: Sequence[Edit], batches: deque[Sequence[Edit]]) -> None:
     elif len(harmful) > 1:
         middle = (len(harmful) + 1) // 2
         batches.extendleft([harmful[middle:], harmful[:middle]])
-
-
-def _best_to_drop(edits: Sequence[Edit], needed: dict[Edit, float]) -> list[Edit]:
-    """The least likely, as many as give the most edits dropped on average. Never all."""
-    doubtful = sorted(
-        (each for each in reversed(edits) if needed[each] < _SURE), key=needed.__getitem__
-    )
-    choices = [doubtful[:count] for count in range(1, min(len(doubtful), len(edits) - 1) + 1)]
-    return max(
-        choices,
-        key=lambda chosen: len(chosen) * math.prod(1 - needed[each] for each in chosen),
-        default=[],
-    )

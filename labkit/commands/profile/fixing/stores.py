@@ -11,6 +11,7 @@ from labkit.commands.profile.fixing.syntax import (
     Call,
     above,
     below,
+    call_of,
     calls_in,
     expressions,
     name_of,
@@ -26,14 +27,15 @@ _WRITERS = {
     3: r"writeArray|write|unsafeWrite",
 }
 _INSERTER = re.compile(r"insert|insertWith|singleton|snoc|cons|update|\|>|<\||:")
-MODIFIER = re.compile(r"modify(IORef|STRef|TVar|Array)?'?|adjust'?")
+_CONSUMER = re.compile(r"print|show|compare|[=/<>]=|!|range|inRange|\w*[aA]rray_?|randomR\w*")
+MODIFIER = re.compile(r"modify(IORef|STRef|TVar|MVar_|Array)?'?|adjust'?|alter|update")
 
 
 class Store(NamedTuple):
     """`value` has its parentheses. `field` is known for the user's own constructors."""
 
     value: Node
-    into: Literal["cell", "container", "constructor", "field", "tuple", "loop"]
+    into: Literal["cell", "container", "constructor", "field", "tuple", "loop", "call"]
     name: str
     field: Field | None = None
 
@@ -47,13 +49,19 @@ def stores_in(definition: Definition, program: Program) -> Iterator[Store]:
         for node, call in calls_in(clause):
             yield from _of_call(node, call, program)
         for node in expressions(clause):
-            if node.type == "tuple":
+            if node.type == "tuple" and not _is_used_at_once(node):
                 yield from (Store(each, "tuple", "a tuple") for each in parts_of(node))
             elif node.type == "list" and len(parts_of(node)) == 1:
                 yield Store(parts_of(node)[0], "container", "a list")
             elif node.type == "field_update" and (value := part(node, "expression")):
                 name = text_of(next(below(part(node, "field") or node, "variable"), None))
                 yield Store(value, "field", name, program.field_named(name))
+
+
+def _is_used_at_once(node: Node) -> bool:
+    parent = node.parent
+    call = call_of(parent) if parent and parent.type in ("apply", "infix") else None
+    return bool(call and _CONSUMER.fullmatch(call.name)) or bool(parent and parent.type == "case")
 
 
 def is_recursive(node: Node, call: Call) -> bool:

@@ -11,14 +11,16 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from labkit.commands.profile.fixing.modules import Module, offset_at
+from labkit.commands.profile.fixing.modules import Module
 from labkit.commands.profile.fixing.program import Definition, Field, Program
 from labkit.commands.profile.fixing.sources import file_among
 from labkit.commands.profile.fixing.stores import stores_in
+from labkit.commands.profile.fixing.tabs import offset_at
 from labkit.commands.profile.memory.facts import Holder, Step
 from labkit.commands.profile.source import file_and_line
 
 _COLUMN = re.compile(r":\(?\d+[:,](\d+)[-\d(),]*$")
+_OF_A_LIBRARY = re.compile(r"(?:[A-Z]\w*\.)+(\S+)$")
 # What is left of suspicion after one step.
 _TO_CALLEE, _TO_CALLER, _TO_FILLER, _TO_FIELD, _UP_THE_PATH = 0.65, 0.55, 0.9, 0.7, 0.85
 _LEAST = 0.08
@@ -41,6 +43,7 @@ class Suspects:
         self._filled: list[tuple[Module, Node, float]] = []
         self._mark_fields(holder)
         self._mark_definitions()
+        self._mark_users_of_libraries(holder)
         self._spread()
         for definition, weight in self.definitions.items():
             for field in program.fields:
@@ -97,6 +100,16 @@ class Suspects:
                         self._filled.append((module, store.value, weights[-1]))
             if weights:
                 self.definitions[definition] = max(weights)
+
+    def _mark_users_of_libraries(self, holder: Holder) -> None:
+        """A library's thunk has no line, but its function may have few callers."""
+        steps = (step for step in (*holder.path, *holder.made_at) if not step.source)
+        names = {found[1] for step in steps if (found := _OF_A_LIBRARY.search(step.name))}
+        users = [each for each in self._program.definitions if names & each.mentions]
+        for each in users:
+            self.definitions[each] = max(self.definitions[each], _TO_FILLER / len(users) ** 0.5)
+        if not self.definitions:
+            self.definitions.update(dict.fromkeys(self._program.named.get("main", ()), 1.0))
 
     def _spread(self) -> None:
         steps: dict[Definition, list[tuple[Definition, float]]] = defaultdict(list)

@@ -29,7 +29,7 @@ class Call(NamedTuple):
 
 
 def text_of(node: Node | None) -> str:
-    return (node.text or b"").decode(errors="surrogateescape") if node else ""
+    return (node.text or b"").strip().decode(errors="surrogateescape") if node else ""
 
 
 def part(node: Node | None, role: str) -> Node | None:

@@ -23,6 +23,7 @@ from labkit.units import counted
 # An edited program is stopped at so many times what the original took, and so much more.
 _TIME_FACTOR, _TIME_MARGIN_S = 5, 5
 _HEAP_FACTOR, _HEAP_MARGIN_BYTES = 2, 64 * 2**20
+_UNCHANGED, _SHOWN_SHARE = 0.03, 0.45
 _MOST_ROUNDS, _TIMING_BUDGET_S = 5, 60
 
 
@@ -104,7 +105,16 @@ class Trier:
             # An original that varies only now and then must not be held against the edits.
             self._require_steady()
             return Outcome(), f"changes the {difference}"
+        if self._looks_unchanged(ran):
+            useless_bytes = 0
         return Outcome(peak=self._runs.peak(build, ran, self._limit_s, useless_bytes)), ""
+
+    def _looks_unchanged(self, ran: Ran) -> bool:
+        """Most edits do nothing, and to take their peak closely would be most of the work."""
+        plain = self._plain
+        pairs = ((ran.seen_bytes, plain.seen_bytes), (ran.held_bytes or 0, plain.held_bytes or 0))
+        shows_the_leak = plain.seen_bytes >= _SHOWN_SHARE * self.before.seen_bytes
+        return shows_the_leak and all(math.isclose(*each, rel_tol=_UNCHANGED) for each in pairs)
 
     def _run_original(self, limit_s: float) -> Ran:
         try:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from tree_sitter import Node
 
-from labkit.commands.profile.fixing.edits import Edit
+from labkit.commands.profile.fixing.edits import Edit, Splice
 from labkit.commands.profile.fixing.modules import Module
 from labkit.commands.profile.fixing.program import Definition, Program
 from labkit.commands.profile.fixing.stores import stores_in
@@ -67,9 +67,8 @@ class _Bangs:
         for pattern in patterns:
             if pattern.type == "variable" and self._is_stored(pattern, scope):
                 yield self._edit([pattern], scope, 0.35)
-            elif pattern.type == "variable" and scope.type != "alternative":
-                if _is_operand(pattern, scope):
-                    yield self._edit([pattern], scope, 0.12)
+            elif pattern.type == "variable" and _is_operand(pattern, scope):
+                yield self._edit([pattern], scope, 0.12)
             for variable in _inside_lazy_boxes(pattern):
                 promise = 0.8 if is_step else 0.4 if self._is_stored(variable, scope) else 0.15
                 yield self._edit([variable], scope, promise)
@@ -113,6 +112,12 @@ class _Bangs:
             for each in self._stored
         )
 
+    def _marked(self, pattern: Node, mark: str) -> Splice:
+        """A variable is rewritten, so that a second bang on it clashes with the first."""
+        if pattern.type == "variable":
+            return self._module.replacing(pattern, mark + self._module.source_of(pattern))
+        return self._module.before(pattern, mark)
+
     def _edit(
         self, patterns: Sequence[Node], subject: Node, promise: float, *, is_bold: bool = False
     ) -> Edit:
@@ -121,7 +126,7 @@ class _Bangs:
         gaps = [module.text[each.start_byte - 1 : each.start_byte] for each in patterns]
         marks = ["!" if gap in b" \t\n([{,;" else " !" for gap in gaps]
         return Edit(
-            splices=tuple(map(module.before, patterns, marks)),
+            splices=tuple(map(self._marked, patterns, marks)),
             needs=module.bang_patterns,
             subject=subject,
             what=f"put a bang on {text_of(patterns[0])}",

@@ -27,6 +27,7 @@ _SLICED = re.compile(
 )
 _ONE_SLICE = re.compile(r"(take|drop)(While)?(End)?|strip(Start|End)?|dropAround|slice|init|tail")
 _SLICES = re.compile(r"words|lines|split(On|With)?|chunksOf|strip(Prefix|Suffix)")
+_MAKES_ITS_OWN = re.compile(r"copy|force|pack|empty|concat|unlines|unwords|replicate|Nothing")
 _TYPE = re.compile(r"(?P<box>\[|Maybe )?(?:(?P<qualifier>[\w.]+)\.)?(?P<name>[A-Z]\w*)(?: \w+)?\]?")
 
 
@@ -39,9 +40,12 @@ def copies(definition: Definition, program: Program) -> Iterator[Edit]:
         result = inner
     if result and (found := _home_of_type(result, module, program)):
         for clause in definition.clauses:
-            is_whole = len(parts_of(part(clause, "patterns"))) == _arity(definition.signature)
-            for value in results_of(clause) if is_whole else ():
-                yield _copied(value, found[0], module, 0.5, is_boxed=found[1])
+            lacking = _arity(definition.signature) - len(parts_of(part(clause, "patterns")))
+            for value in filter(_may_be_a_slice, results_of(clause)):
+                if not lacking:
+                    yield _copied(value, found[0], module, 0.5, is_boxed=found[1])
+                elif lacking == 1 and not any(below(clause, "lambda", "lambda_case")):
+                    yield _composed(value, found[0], module, 0.5, is_boxed=found[1])
     for node, call in (each for clause in definition.clauses for each in calls_in(clause)):
         imports = module.imports_of(call.qualifier, call.name)
         home = next((each.module for each in imports if _SLICED.fullmatch(each.module)), None)
@@ -53,8 +57,12 @@ def copies(definition: Definition, program: Program) -> Iterator[Edit]:
             if is_whole:
                 yield _copied(node, home, module, promise, is_boxed=is_boxed)
             elif "." in (operator_of(node.parent), operator_of(node)) or not is_atom(node):
-                copy, needs = _copier(home, module, is_boxed=is_boxed)
-                yield _edit(module.enclosing(node, f"{copy} . "), needs, node, promise)
+                yield _composed(node, home, module, promise, is_boxed=is_boxed)
+
+
+def _may_be_a_slice(value: Node) -> bool:
+    call = call_of(value)
+    return value.type != "literal" and not (call and _MAKES_ITS_OWN.fullmatch(call.name))
 
 
 def _arity(signature: Node | None) -> int:
@@ -73,7 +81,7 @@ def _arguments_of(name: str) -> int:
 def _where_stored(store: Store, module: Module, program: Program) -> Iterator[Edit]:
     value = bare(store.value)
     call = call_of(value)
-    if value.type == "literal" or (call and call.name in ("copy", "pack", "empty", "force")):
+    if not _may_be_a_slice(value):
         return
     if store.field:
         if found := _home_of_type(store.field.type, store.field.module, program):
@@ -85,7 +93,7 @@ def _where_stored(store: Store, module: Module, program: Program) -> Iterator[Ed
         if selected and (found := _home_of_type(selected.type, selected.module, program)):
             yield _copied(store.value, found[0], module, 0.9, is_boxed=found[1])
         elif not call.arguments and (home := _home_of_variable(value, module)):
-            yield _copied(store.value, home, module, 0.7, is_boxed=False)
+            yield _copied(store.value, home, module, 0.5, is_boxed=False)
 
 
 def _home_of_variable(variable: Node, module: Module) -> str | None:
@@ -141,6 +149,11 @@ def _copied(value: Node, home: str, module: Module, promise: float, *, is_boxed:
     if value.parent and value.parent.type == "apply":
         opening, closing = f"({opening}", f"{closing})"
     return _edit(module.around(value, opening, closing), needs, value, promise)
+
+
+def _composed(function: Node, home: str, module: Module, promise: float, *, is_boxed: bool) -> Edit:
+    copy, needs = _copier(home, module, is_boxed=is_boxed)
+    return _edit(module.enclosing(function, f"{copy} . "), needs, function, promise)
 
 
 def _edit(

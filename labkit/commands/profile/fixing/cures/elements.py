@@ -22,6 +22,7 @@ from labkit.commands.profile.fixing.syntax import (
     operator_of,
     parameters_of,
     part,
+    parts_of,
     results_of,
     text_of,
 )
@@ -50,6 +51,8 @@ def forced_elements(definition: Definition, program: Program) -> Iterator[Edit]:
         for _, call in calls_in(clause):
             if MODIFIER.fullmatch(call.name):
                 yield from _in_modifier(call, module)
+            elif call.name == "insertWith":
+                yield from _in_combiner(call, module)
         for node in expressions(clause):
             is_local = node.type == "bind" and node != clause
             if is_local or node.type in ("function", "lambda"):
@@ -68,6 +71,8 @@ def _in_results(function: Node, module: Module, program: Program) -> Iterator[Ed
 def _in_modifier(call: Call, module: Module) -> Iterator[Edit]:
     """`modifyIORef' r (take 9 . (x :))` has a function in place of a value."""
     for function in map(bare, call.arguments):
+        if text_of(part(function, "left_operand")) in ("Just", "pure", "return"):
+            function = part(function, "right_operand") or function
         last_step = part(function, "left_operand") if operator_of(function) == "." else function
         if function.type == "lambda":
             lazy = (each for each in results_of(function) if _is_lazy(each, module))
@@ -75,6 +80,24 @@ def _in_modifier(call: Call, module: Module) -> Iterator[Edit]:
         elif last_step and (_is_lazy(last_step, module) or _is_lazy_section(last_step)):
             step = f"(\\{_forcing(last_step, ' -> ')}) . "
             yield _edit(module.around(function, step, ""), last_step, module, 0.7)
+
+
+def _in_combiner(call: Call, module: Module) -> Iterator[Edit]:
+    """A tuple's own `<>` is lazy in each part, even in a strict map."""
+    if len(call.arguments) < 3 or bare(call.arguments[2]).type != "tuple":
+        return
+    function, size = call.arguments[0], len(parts_of(bare(call.arguments[2])))
+    if text_of(function) in ("(<>)", "mappend"):
+        new, old, both = (fresh_name(function, stem) for stem in ("new", "old", "both"))
+        pattern = f"{both}@({', '.join(['!_'] * size)})"
+        lambda_ = f"(\\{new} {old} -> let {pattern} = {new} <> {old} in {both})"
+        yield Edit(
+            splices=(module.replacing(function, lambda_),),
+            needs=module.bang_patterns,
+            subject=function,
+            what="evaluate each part of the combined tuple",
+            promise=0.9,
+        )
 
 
 def _is_lazy_section(node: Node) -> bool:

@@ -7,10 +7,11 @@ from tree_sitter import Node
 from labkit.commands.profile.fixing.edits import Edit, Splice
 from labkit.commands.profile.fixing.modules import Module
 from labkit.commands.profile.fixing.program import Definition, Program
-from labkit.commands.profile.fixing.stores import Store, arity_as_writer, stores_in
+from labkit.commands.profile.fixing.stores import Store, arity_as_writer, is_recursive, stores_in
 from labkit.commands.profile.fixing.syntax import (
     bare,
     call_of,
+    calls_in,
     expressions,
     fresh_name,
     is_one_line,
@@ -21,17 +22,25 @@ from labkit.commands.profile.fixing.syntax import (
 )
 
 _COMPUTED = ("apply", "infix", "record", "conditional", "case", "let_in", "negation", "projection")
-_PROMISES = {"cell": 0.9, "constructor": 0.9, "container": 0.6, "tuple": 0.6}
+_PROMISES = {"cell": 0.9, "constructor": 0.9, "container": 0.6, "tuple": 0.6, "call": 0.25}
 
 
 def forced_values(definition: Definition, program: Program) -> Iterator[Edit]:
     module = definition.module
-    for store in stores_in(definition, program):
+    for store in (*stores_in(definition, program), *_handed_on(definition, program)):
         if store.into in _PROMISES and _may_be_a_thunk(store, program):
             yield from _forced(store, module)
     for node in (each for clause in definition.clauses for each in expressions(clause)):
         if operator_of(node) == "." and (left := part(node, "left_operand")):
             yield from _forced_in_composition(left, node, module)
+
+
+def _handed_on(definition: Definition, program: Program) -> Iterator[Store]:
+    """The last argument of another function of the user's, which may come back here with it."""
+    for node, call in (each for clause in definition.clauses for each in calls_in(clause)):
+        is_named = call.name in program.named and call.name[:1].isalpha()
+        if is_named and call.arguments and not is_recursive(node, call):
+            yield Store(call.arguments[-1], "call", call.name)
 
 
 def _may_be_a_thunk(store: Store, program: Program) -> bool:
@@ -55,9 +64,9 @@ def _forced(store: Store, module: Module) -> Iterator[Edit]:
         splices: tuple[Splice, ...] = (module.replacing(operator, "$!"),)
     elif parent.type == "apply":
         splices = (*_strictly_applied(value, module), *module.enclosing(parent))
-    elif is_one_line(value) and not _is_in_a_chain(parent):
+    elif store.into != "call" and is_one_line(value) and not _is_in_a_chain(parent):
         name = fresh_name(value, _stem(value, parent))
-        opening = f"let !{name} = {text_of(bare(value))} in "
+        opening = f"let !{name} = {module.source_of(bare(value))} in "
         splices = (*module.enclosing(parent, opening), module.replacing(value, name))
         needs = module.bang_patterns
     else:

@@ -10,6 +10,7 @@ from labkit.commands.profile.fixing.modules import Import, Module
 from labkit.commands.profile.fixing.program import Definition, Program
 from labkit.commands.profile.fixing.syntax import (
     Call,
+    above,
     bare,
     below,
     call_of,
@@ -46,7 +47,7 @@ _LAZY_MONADS = {
     r"(Control\.Monad(?:\.Trans)?\.(?:Writer|RWS))(?:\.Lazy|\.Strict)?": "CPS",
 }
 _USES_A_MONAD = re.compile(r"modify'?|put|state|tell|(run|exec|eval)(State|Writer|RWS)T?")
-_READS_A_CELL = re.compile(r"get|(read|take)(IORef|STRef|T?MVar|TVar(IO)?)")
+_READS = re.compile(r"h?[gG]et([A-Z]\w*)?|(read|take)(IORef|STRef|T?MVar|TVar(IO)?|T?Chan|File)")
 
 
 def twins(definition: Definition, program: Program) -> Iterator[Edit]:
@@ -64,7 +65,6 @@ def _of_function(node: Node, call: Call, module: Module, program: Program) -> It
     homes = [each.module for each in module.imports_of(call.qualifier, name) if call.qualifier]
     is_containers = any(re.search("Map|Set|Seq|Vector", each) for each in homes)
     is_of_sequences = "Data.Sequence" in homes
-    source = call_of(bare(call.arguments[-1])) if call.arguments else None
     if (
         _PRIMED.fullmatch(name)
         or (is_containers and _PRIMED_IF_QUALIFIED.fullmatch(name))
@@ -73,7 +73,7 @@ def _of_function(node: Node, call: Call, module: Module, program: Program) -> It
         twin, promise = f"{name}'", 0.5 if name.startswith(("foldr", "foldMap")) else 1
     elif name == "foldr" and first in _COMMUTING:
         twin, promise = "foldl'", 0.7
-    elif name == "<$>" and source and _READS_A_CELL.fullmatch(source.name):
+    elif name in ("<$>", "fmap") and len(call.arguments) == 2 and _is_action(node, call):
         twin, promise = "<$!>", 0.5
     elif _COLLECTING.fullmatch(name) and call.arguments:
         yield from _discarding(node, call, module, program)
@@ -85,6 +85,21 @@ def _of_function(node: Node, call: Call, module: Module, program: Program) -> It
     yield Edit(
         splices=splices, needs=needs, subject=node, what=what, promise=promise, guesses_a_type=True
     )
+
+
+def _is_action(node: Node, mapping: Call) -> bool:
+    """Whether it is likely to map over an action, and not over a container."""
+    if operator_of(mapping.arguments[1]) == "<*>":
+        return False
+    source = call_of(bare(mapping.arguments[1]))
+    if source and _READS.fullmatch(source.name):
+        return True
+    for outer in above(node):
+        is_statement = outer.type == "exp" or (outer.type == "bind" and not part(outer, "match"))
+        call = call_of(outer) if outer.type in ("apply", "infix") else None
+        if is_statement or call or outer.type not in ("parens", "lambda"):
+            return is_statement or bool(call and _COLLECTING.fullmatch(call.name))
+    return False
 
 
 def _discarding(node: Node, call: Call, module: Module, program: Program) -> Iterator[Edit]:
@@ -134,6 +149,8 @@ def _renaming(
             needs = (module.importing(home, f"import {home} ({item})"),)
     elif listing and not any(each.gives(twin) for each in listing):
         needs = (_listing_too(listing[0], call.name, twin, module),)
+    if call.name == "fmap":
+        spelled = f"({spelled})"
     return (module.replacing(call.head, spelled),), needs
 
 
