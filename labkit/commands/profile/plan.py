@@ -1,5 +1,6 @@
 """`profile` as an experiment, with one trial for each kind of profile."""
 
+from collections.abc import Callable
 from functools import partial
 
 from labkit.commands.profile.facts import ProfileFacts, Profiles, profiles_of
@@ -33,7 +34,7 @@ def make_plan(settings: ProfileSettings) -> Experiment | Search:
         for part, plan in ((HEAP, plan_memory), (TIME, plan_time))
         if settings.only in (None, part)
     ]
-    make: partial[Experiment | Search] = partial(Experiment, benchmarks)
+    make: Callable[..., Experiment | Search] = partial(Experiment, benchmarks)
     if settings.fix:  # which starts from what the heap profile finds
         project = fixable_project(target, settings)
         make = partial(Search, partial(profile_and_fix, project, settings, benchmarks))
