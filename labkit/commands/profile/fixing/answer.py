@@ -45,9 +45,9 @@ def fixing_section(fixing: Fixing | None, memory: MemoryProfile) -> Section:
 
 def _on_the_patch(fix: Fix) -> list[str]:
     sentences = [
-        f"With a patch of {counted(fix.count, 'edit')}, the program needs "
+        f"With a patch of {counted(fix.count, 'edit')}, live data takes "
         f"{_percent_less(fix.residency_ratio)} less memory.",
-        f"It {_time_in_words(fix)}.",
+        f"The program {_time_in_words(fix)}.",
         "Its output, exit status and written files are the same.",
     ]
     if fix.forces:
@@ -86,20 +86,18 @@ def _time_in_words(fix: Fix) -> str:
 
 
 def before_and_after(fix: Fix) -> Listing:
-    time = _time(fix)
-    spread = f"{counted(fix.rounds, 'run')} of each"
-    if time.has_interval:
-        spread = f"95% interval: {_change(time.low)} to {_change(time.high)}, from {spread}"
-    sure = _percent_less(fix.most_after_bytes / fix.before_bytes)
-    sizes, times = (fix.before_bytes, fix.after_bytes), (fix.before_s, fix.after_s)
+    time, runs = _time(fix), f"{counted(fix.rounds, 'run')} of each"
+    interval = (
+        f"{_change(time.low)} to {_change(time.high)} (95% interval)" if time.has_interval else runs
+    )
+    sure = f"at least {_percent_less(fix.most_after_bytes / fix.before_bytes)} less"
+    live = map(format_bytes, (fix.before_bytes, fix.after_bytes))
+    resident = map(format_bytes, (fix.before_rss_bytes, fix.after_rss_bytes))
+    seconds = map(format_seconds, (fix.before_s, fix.after_s))
     rows = [
-        [
-            "peak live heap",
-            *map(format_bytes, sizes),
-            _change(fix.residency_ratio),
-            f"at least {sure} less",
-        ],
-        ["elapsed time", *map(format_seconds, times), _change(time.ratio), spread],
+        ["peak live heap", *live, _change(fix.residency_ratio), sure],
+        ["peak RSS", *resident, _change(fix.after_rss_bytes / fix.before_rss_bytes), runs],
+        ["elapsed time", *seconds, _change(time.ratio), interval],
     ]
     return Listing(["", "before", "after", "change", "how sure"], rows, "What the patch changes")
 

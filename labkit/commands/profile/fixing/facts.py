@@ -22,7 +22,7 @@ class Attempt(Facts, frozen=True):
 
 
 class Fix(Facts, frozen=True):
-    """`most_after_bytes` is the most that the peak can be. Times are the medians of `rounds`."""
+    """`most_after_bytes` is the most that the peak can be. Times and RSS are medians."""
 
     patch: str
     edits: str
@@ -32,6 +32,8 @@ class Fix(Facts, frozen=True):
     before_bytes: float
     after_bytes: float
     most_after_bytes: float
+    before_rss_bytes: float
+    after_rss_bytes: float
     before_s: float
     after_s: float
     rounds: int

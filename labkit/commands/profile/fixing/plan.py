@@ -94,6 +94,8 @@ def _confirmed(found: Found, trier: Trier, program: Program, harness: Harness) -
         before_bytes=trier.before.seen_bytes,
         after_bytes=found.peak.seen_bytes,
         most_after_bytes=found.peak.most_bytes,
+        before_rss_bytes=median(each.peak_rss_bytes for each in timings.before),
+        after_rss_bytes=median(each.peak_rss_bytes for each in timings.after),
         before_s=median(before_s),
         after_s=median(after_s),
         rounds=time.rounds,

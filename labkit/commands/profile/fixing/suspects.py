@@ -23,7 +23,9 @@ _COLUMN = re.compile(r":\(?\d+[:,](\d+)[-\d(),]*$")
 _OF_A_LIBRARY = re.compile(r"(?:[A-Z]\w*\.)+(\S+)$")
 # What is left of suspicion after one step.
 _TO_CALLEE, _TO_CALLER, _TO_FILLER, _TO_FIELD, _UP_THE_PATH = 0.65, 0.55, 0.9, 0.7, 0.85
-_LEAST = 0.08
+# What calls much, or is called from everywhere, says little about each neighbour.
+_FEW_NEIGHBOURS = 8
+_LEAST, _MOST = 0.08, 60
 # An edit elsewhere in the right definition, beside one at the very place.
 _ON_THE_LINE, _ELSEWHERE = 0.85, 0.6
 
@@ -80,6 +82,7 @@ class Suspects:
                 weight *= _UP_THE_PATH
 
     def _mark_definitions(self) -> None:
+        held = {name for each in self.fields for name in (each.name, each.constructor)}
         for definition in self._program.definitions:
             module, clauses = definition.module, definition.clauses
             first, last = (
@@ -91,7 +94,6 @@ class Suspects:
                 for each in self._places
                 if each.module is module and first <= each.line <= last
             ]
-            held = {name for each in self.fields for name in (each.name, each.constructor)}
             if held & definition.mentions:
                 weights.append(_TO_CALLEE)
                 for store in stores_in(definition, self._program):
@@ -120,11 +122,14 @@ class Suspects:
         pending = list(self.definitions)
         while pending:
             source = pending.pop()
+            thinning = min(_FEW_NEIGHBOURS / max(len(steps[source]), 1), 1) ** 0.5
             for other, share in steps[source]:
-                weight = share * self.definitions[source]
+                weight = share * thinning * self.definitions[source]
                 if weight > max(self.definitions.get(other, 0), _LEAST):
                     self.definitions[other] = weight
                     pending.append(other)
+        for distant in sorted(self.definitions, key=self.definitions.__getitem__)[:-_MOST]:
+            del self.definitions[distant]
 
 
 def steps_of(holder: Holder) -> Iterator[tuple[Step, float]]:

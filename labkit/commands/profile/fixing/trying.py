@@ -125,7 +125,7 @@ class Trier:
                     f"the program did not end within {limit_s:.3g} s, so its output cannot be "
                     "compared. Give it work that ends, or a longer --stop-after"
                 ) from None
-            raise UntestableError(f"the program fails as it is ({error})") from None
+            raise UntestableError(f"the unchanged program cannot be measured ({error})") from None
 
     def _require_steady(self) -> Usage:
         ran = self._run_original(_TIME_FACTOR * self._limit_s)
