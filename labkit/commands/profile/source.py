@@ -11,7 +11,6 @@ from labkit.commands.profile.target import Target
 from labkit.files import start_of
 
 _POSITION = re.compile(r"(.+?):\(?(\d+)(?:[:,].*)?")
-_DECLARATION = re.compile(r"instance [^\n]*?(?= where|$)|[^\W\d][\w']*")
 _CONTEXT_LINES, _MOST_PLACES, _LONGEST_LINE = 3, 40, 200
 
 
@@ -36,12 +35,6 @@ class Sources:
     def text_at(self, source: str) -> str:
         file, line = file_and_line(source) or ("", 0)
         return "".join(self.lines(file)[line - 1 : line]).strip()[:_LONGEST_LINE] if line else ""
-
-    def definition_at(self, source: str) -> str:
-        """The first word of the top-level declaration that the position is in."""
-        file, line = file_and_line(source) or ("", 0)
-        starts = (_DECLARATION.match(text) for text in reversed(self.lines(file)[:line]))
-        return next((found[0] for found in starts if found), file)
 
     def is_own(self, source: str) -> bool:
         place = file_and_line(source)

@@ -85,7 +85,6 @@ class Namer:
         places = self._places(program, True)
         pointers = {pointer for sample in log.counts for pointer in sample.frames}
         asked = {each for each in pointers if program.start <= each < program.end}
-        asked |= {call.returns_to for each in asked for call in places.calls_around(each)}
         if asked := asked - places.tables.keys():
             places.tables |= self._describe(program.path, asked)
 

@@ -1,10 +1,9 @@
 """What is at an address of one program or library."""
 
 import re
-from itertools import chain
 
 from labkit.haskell.info_tables import InfoTable
-from labkit.haskell.sampler.call_sites import Call, calls_in
+from labkit.haskell.sampler.call_sites import call_sites
 from labkit.haskell.sampler.frames import GLUE, Frame, Role, Stack
 from labkit.haskell.sampler.line_table import LineTable
 from labkit.haskell.sampler.log import Loaded
@@ -41,7 +40,7 @@ class Places:
         self.path = path = loaded.path
         self.tables = dict[int, InfoTable]()
         self._to_file_offset = loaded.file_offset - (loaded.start - loaded.base)
-        self._calls: dict[int, list[Call]] = {}
+        self._sites: dict[int, dict[int, int]] = {}
         self._own, self._is_program = own, is_program
         self._symbols = Symbols(path)
         self._lines = LineTable(path) if is_program or path.name.startswith("libHS") else None
@@ -49,27 +48,11 @@ class Places:
     def symbol_at(self, address: int) -> str:
         return self._symbols.covering(address)[0]
 
-    def calls_around(self, address: int) -> list[Call]:
-        """Those of its procedure, if that has lines."""
-        start = self._symbols.covering(address)[1]
-        if not self._lines or not self._lines.at(address, start):
-            return []
-        if start not in self._calls:
-            procedure = range(start, self._symbols.next_address(address))
-            self._calls[start] = calls_in(self.path, procedure, start + self._to_file_offset)
-        return self._calls[start]
-
     def frames_at(self, address: int, *, is_frame: bool) -> Stack:
         """More than one where a function of the user's was inlined into another."""
         symbol, start = self._symbols.covering(address)
-        calls = self.calls_around(address) if is_frame else []
-        site = next((call.site for call in calls if call.returns_to == address), address)
-        scope = self._from_lines(site, start)
-        # A call with no position of its own is still in the expression of the one before it.
-        earlier = (c for c in reversed(calls) if c.site < site != address)
-        alike = (c.returns_to for c in earlier if self._from_lines(c.site, start) == scope)
-        positions = map(self._from_tables, chain([address], alike))
-        placed = [scope, next(filter(None, positions), None)]
+        site = self._call_site(address, start) if is_frame else address
+        placed = [self._from_lines(site, start), self._from_tables(address)]
         if not (frames := [frame for frame in placed if frame]):
             return (self._unplaced(address, symbol),)
         return (*self._around(symbol, frames[0]), *frames)
@@ -88,6 +71,14 @@ class Places:
         if table and table.closure_type in (*_THUNKS, *_FUNCTIONS):
             kind = "thunks" if table.closure_type in _THUNKS else "functions"
         return kind, self.frames_at(address, is_frame=False)[-1]
+
+    def _call_site(self, address: int, start: int) -> int:
+        if not self._lines or not self._lines.at(address, start):
+            return address
+        if start not in self._sites:
+            procedure = range(start, self._symbols.next_address(address))
+            self._sites[start] = call_sites(self.path, procedure, start + self._to_file_offset)
+        return self._sites[start].get(address, address)
 
     def _from_lines(self, address: int, start: int) -> Frame | None:
         place = self._lines.at(address, start) if self._lines else None

@@ -45,7 +45,9 @@ main = do
   forM_ [1 .. turns] $ \\seed -> print (large seed + small seed)
   threadDelay pause
 """
-SORTING_LINE, ENOUGH = 11, ["1500", "0"]
+ENOUGH = ["1000", "0"]
+# GHC knows the call of `sort` by the first line of its function, and what follows it by `rest`'s.
+SORTING_LINE = 9
 
 
 def write_source(folder, text=CALLERS):
@@ -170,7 +172,7 @@ def test_a_built_program_gets_lines_if_it_has_them(tmp_path, monkeypatch):
     assert large_callers_part(table) == pytest.approx(0.75, abs=0.15)
     assert "build with -g" in said(table)
     rows = profile(built(source, "-g", "-fforce-recomp")).set_index("name")
-    assert rows.loc["Main.<&", "source"] in ("Main.hs:9", f"Main.hs:{SORTING_LINE}")
+    assert rows.loc["Main.<&", "source"] == f"Main.hs:{SORTING_LINE}"
 
 
 def test_cost_centres_count_calls(source):

@@ -49,7 +49,8 @@ hoard size = [Just $! number | number <- [1 .. size]]
 {-# NOINLINE hoard #-}
 
 buffers :: Int -> IO ()
-buffers count = replicateM_ count (flip withForeignPtr (`poke` True) =<< mallocForeignPtrBytes 100000)
+buffers count = replicateM_ count $
+  flip withForeignPtr (`poke` True) =<< mallocForeignPtrBytes 100000
 {-# NOINLINE buffers #-}
 
 run :: String -> IO ()

@@ -72,8 +72,10 @@ static void keep_timing(pid_t id) {
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SAMPLE_SIGNAL};
     event._sigev_un._tid = id;
     int timer;
-    if (thread_count == MOST_THREADS || syscall(SYS_timer_create, cpu_clock, &event, &timer)) return;
-    syscall(SYS_timer_settime, timer, 0, &(struct itimerspec){{0, PERIOD_NS}, {0, PERIOD_NS}}, NULL);
+    if (thread_count == MOST_THREADS) return;
+    if (syscall(SYS_timer_create, cpu_clock, &event, &timer) != 0) return;
+    struct itimerspec schedule = {{0, PERIOD_NS}, {0, PERIOD_NS}};
+    syscall(SYS_timer_settime, timer, 0, &schedule, NULL);
     threads[thread_count++] = (Thread){id, timer, true};
 }
 
@@ -98,8 +100,9 @@ static bool can_any_thread_run(DIR *listing) {
         snprintf(path, sizeof path, "%d/stat", threads[index].id);
         int file = openat(dirfd(listing), path, O_RDONLY | O_CLOEXEC);
         if (file < 0) continue;
-        const char *name_end = read(file, status, sizeof status - 1) > 0 ? strrchr(status, ')') : NULL;
+        bool is_read = read(file, status, sizeof status - 1) > 0;
         close(file);
+        const char *name_end = is_read ? strrchr(status, ')') : NULL;
         if (name_end && strncmp(name_end, ") R", 3) == 0) return true;
     }
     return false;

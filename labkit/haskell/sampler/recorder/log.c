@@ -53,7 +53,7 @@ static int note_object(struct dl_phdr_info *object, size_t size, void *unused) {
         Word start = object->dlpi_addr + header->p_vaddr, end = start + header->p_memsz;
         segments[segment_count++] = (Span){start, end};
 
-        Record record = {RECORD_OBJECT, .weight = object->dlpi_addr, .running = start, .caller = end};
+        Record record = {RECORD_OBJECT, 0, 0, object->dlpi_addr, start, end};
         record.frames[0] = header->p_offset;
         char *path = (char *)(record.frames + 1);
         size_t room = sizeof record.frames - sizeof(Word) - 1;
@@ -86,7 +86,7 @@ bool labkit_open_log(const char *folder) {
     return labkit_is_sampling;
 }
 
-/* Gives this thread descriptors of its own, from Linux 5.9, so that it takes none of the program's. */
+/* From Linux 5.9, this thread gets descriptors of its own, and takes none of the program's. */
 void labkit_keep_only_the_log(void) {
     if (syscall(CLOSE_RANGE, descriptor + 1, UINT_MAX, UNSHARE_FIRST) == 0 && descriptor > 0)
         syscall(CLOSE_RANGE, 0, descriptor - 1, 0);

@@ -18,7 +18,7 @@ typedef uintptr_t Word;
 #define WINDOW_WORDS 1024
 
 typedef enum {
-    RECORD_OBJECT,     /* its base, its code's start and end, the start's offset in the file, its path */
+    RECORD_OBJECT,     /* its base, its code's start, end and file offset, and its path */
     RECORD_PROGRAM,    /* nanoseconds in Haskell or in what that calls */
     RECORD_RUNTIME,    /* nanoseconds in a thread that is known to be outside Haskell */
     RECORD_COLLECTOR,  /* nanoseconds; its one frame is the info pointer of what was being copied */
