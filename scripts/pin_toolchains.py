@@ -18,7 +18,7 @@ from rattler.package import BuildString
 
 from labkit.files import folder_size_bytes
 from labkit.toolchains.conda import CHANNEL, install_packages
-from labkit.toolchains.native import GCC, VALGRIND
+from labkit.toolchains.native import GCC, MOLD, VALGRIND
 from labkit.toolchains.pins import LOCKS, Package
 
 SYSROOT = "sysroot_linux-64 ==2.34 h087de78_3"
@@ -37,6 +37,7 @@ SPECS_AND_NEEDS: dict[str, tuple[list[str], list[str]]] = {
     # A sysroot in the prefix of ghc-bootstrap makes GHC crash, so its C compiler is its own pin.
     GCC: (["gcc_impl_linux-64 ==13.4.0 h649a46b_20", SYSROOT], []),
     VALGRIND: (["valgrind ==3.27.1"], []),
+    MOLD: (["mold ==2.40.4"], []),
     "nodejs-24.16.0": (["nodejs ==24.16.0"], []),
     "nodejs-12.4.0": (["nodejs ==12.4.0"], []),
     "bun-1.3.11": (["bun ==1.3.11"], []),
@@ -55,6 +56,7 @@ SPECS_AND_NEEDS: dict[str, tuple[list[str], list[str]]] = {
 # Of these, only the packages with such files, or with libraries that those load, are kept.
 USED_FILES = {
     "valgrind": ["bin/valgrind"],
+    "mold": ["bin/mold"],
     "nodejs": ["bin/node"],
     "bun": ["bin/bun"],
     "cabal": ["bin/cabal"],

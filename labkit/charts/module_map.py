@@ -59,7 +59,8 @@ def module_map(
     if not column and rows.size().max() <= _MOST_NAMED_IN_A_ROW and len(rows) <= _MOST_NAMED_ROWS:
         names = alt.Chart().mark_text(align="left", dx=7, fontSize=10, color=INK, limit=55)
         layers.append(names.encode(x=x, y=y, text="name:N"))
-        places["name"] = places["module"].str.split(".").str[-1]
+        # A name that several modules have is followed by the file.
+        places["name"] = places["module"].str.partition(" ")[0].str.split(".").str[-1]
     table = nodes.merge(places)
     height = 280 if column else int(min(max(26 * (places["level"].max() + 1), 120), 420))
     return finish(

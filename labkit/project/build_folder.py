@@ -45,11 +45,17 @@ class BuildError(TrialError):
 
 @dataclass(frozen=True)
 class GhcCall:
-    """One `ghc --make` of the project. In a timed build, `lines` are what it said, and when."""
+    """One `ghc --make` of the project. In a timed build, `lines` are what it said, and when.
+
+    A build that is timed in detail has GHC's other calls too, which are no `make`.
+    """
 
     folder: Path
     words: list[str]
     lines: list[tuple[float, str]]
+    is_make: bool
+    started: float
+    ended: float
 
     @property
     def is_optimised(self) -> bool:
@@ -78,16 +84,18 @@ class BuildFolder:
         flags: Sequence[str] = (),
         *,
         link_flags: Sequence[str] = (),
-        is_timed: bool = False,
     ) -> None:
         self.home, self.snapshot, self.ghc, self.flags = home, snapshot, ghc, list(flags)
         self.mirror = Mirror(home / "root")
         self.folder = self.mirror.path(snapshot.folder)
         self.shim, self.stdout = home / "bin/ghc", home / "stdout"
-        self._link_flags, self._is_timed = list(link_flags), is_timed
+        self._link_flags = list(link_flags)
 
-    def set_up(self, commands: Mapping[str, Sequence[str]]) -> None:
-        """`commands` say how to call each build tool. One that the user lacks goes on the PATH."""
+    def set_up(self, commands: Mapping[str, Sequence[str]], timing: str = "") -> None:
+        """`commands` say how to call each build tool. One that the user lacks goes on the PATH.
+
+        `timing` is the shim's. It can be changed between two builds.
+        """
         for folder in (self.folder, *(self.home / name for name in ("notes", "seen", "tmp"))):
             folder.mkdir(parents=True, exist_ok=True)
         setup = {
@@ -97,7 +105,7 @@ class BuildFolder:
             "seen": str(self.home / "seen"),
             "flags": self.flags,
             "link_flags": self._link_flags,
-            "is_timed": self._is_timed,
+            "timing": timing,
         }
         (self.home / "setup.json").write_text(json.dumps(setup))
         call = [sys.executable, "-I", "-S", shim.__file__, str(self.home / "setup.json")]
@@ -177,7 +185,7 @@ class BuildFolder:
         calls = []
         for note in sorted((self.home / "notes").iterdir()):
             record = json.loads(note.read_bytes())
-            calls.append(GhcCall(Path(record["folder"]), record["words"], record["lines"]))
+            calls.append(GhcCall(**record | {"folder": Path(record["folder"])}))
             note.unlink()
         return calls
 

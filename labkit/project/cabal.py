@@ -14,7 +14,7 @@ from labkit.errors import InputError
 from labkit.measure.experiment import Harness
 from labkit.project.build_folder import BuildFolder
 from labkit.project.compiler_tools import build_environment
-from labkit.project.layout import Command, Component, Layout
+from labkit.project.layout import Command, Component, Layout, ghc_options
 from labkit.toolchains.install import install
 from labkit.toolchains.pins import load_pin, pinned_versions
 
@@ -97,8 +97,14 @@ class CabalLayout(Layout):
             command += ["--enable-profiling", "--profiling-detail=none"]
         return [command] if components else []
 
-    def module_commands(self, copy: BuildFolder) -> list[Command]:
-        return [[*self._cabal(copy, "v2-build"), "all", "-j1"]]
+    def module_commands(
+        self, copy: BuildFolder, options: Sequence[str] = (), *, is_serial: bool = False
+    ) -> list[Command]:
+        return [[*self._cabal(copy, "v2-build"), "all", *["-j1"] * is_serial, *options]]
+
+    def passing(self, flags: Sequence[str]) -> list[str]:
+        """In one option, since Cabal reverses the order of several."""
+        return ghc_options(flags)
 
     def forget(self, copy: BuildFolder) -> None:
         """Cabal watches neither the project files that others import, nor what splices read."""

@@ -37,7 +37,9 @@ class CommandLayout(Layout):
     ) -> list[Command]:
         return self.module_commands(copy)
 
-    def module_commands(self, copy: BuildFolder) -> list[Command]:
+    def module_commands(
+        self, copy: BuildFolder, options: Sequence[str] = (), *, is_serial: bool = False
+    ) -> list[Command]:
         """A path to the project in the command has to mean the copy."""
         own = "|".join(re.escape(str(path)) for path in self._spellings)
         return [["sh", "-c", re.sub(rf"(?:{own})(?![\w.-])", ".", self.command)]]

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from labkit.errors import InputError
 from labkit.measure.experiment import Harness
+from labkit.measure.process import Launcher, TrialError
+from labkit.project.build_folder import BuildFolder
 from labkit.project.builder import Builder
 from labkit.project.choosing import choose_compiler, choose_layout, suitable_layouts, usable_ghc
 from labkit.project.history import resolve_commit
@@ -15,6 +17,7 @@ from labkit.project.layout import Layout
 from labkit.project.own_command import CommandLayout
 from labkit.project.programs import Build, Wanted
 from labkit.project.snapshot import Snapshot
+from labkit.scratch import Scratch
 from labkit.toolchains.ghc import Ghc, check_ghc_choice
 
 
@@ -102,6 +105,18 @@ class Project:
         if isinstance(self.asked_ghc, Ghc):
             return str(self.asked_ghc.executable)
         return self.asked_ghc or choose_compiler(self.snapshot, self.layout)
+
+    def allows(self, ghc: Ghc) -> bool:
+        """Whether its tool finds a plan with that compiler. Nothing is built."""
+        with Scratch() as home, Launcher() as launcher:
+            copy = BuildFolder(home, self.snapshot, ghc)
+            copy.set_up(self.layout.calls)
+            copy.write(self.snapshot, {})
+            try:
+                self.layout.components(copy, Harness(launcher, home, 0, None))
+            except TrialError:
+                return False
+        return True
 
     def build(
         self,

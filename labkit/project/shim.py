@@ -12,14 +12,21 @@ import subprocess
 import sys
 import time
 
-# Under -v2, GHC says which modules it skips, and when it has done with the last.
-_KEPT = (b"] Compiling ", b"] Skipping ", b"Linking ", b"Upsweep completely")
+# Under -v2, GHC says which modules it skips, when it has done with the last, and what it runs.
+LAST_MARK, TOOL_MARK, TOOL_END_MARK = "Upsweep completely", "*** systool:", "!!! systool:"
+_STEPS = ("] Compiling ", "] Skipping ", "Linking ", LAST_MARK, TOOL_MARK)
+PLUGIN_MARK = "SpliceInputs: "
+# GHC ends the line about a library once it is loaded. These two stand for its start and its end.
+LOADING_MARK, LOADED_MARK = "Loading ", "Loaded"
 # It names this pass only when it runs a splice.
 SPLICE_MARK = "*** CorePrep [expr]"
 
 # The figures of -ddump-timings, which -v2 gives wherever the project sends its dumps.
 PASS_MARK = ": finished in "
 CORE_MARK = "Result size of Tidy Core"
+
+# How a build is timed: in every part, or as users run it, with only its modules noted.
+DETAILED, PLAIN = "detailed", "plain"
 
 _WAYS = ("-no-link", "-dynamic", "-prof", "-shared")
 
@@ -68,38 +75,54 @@ def have_flags_changed(words: list[str], folder: str) -> bool:
     return before not in ("", flags)
 
 
-def timed_lines(argv: list[str]) -> list[tuple[float, str]]:
-    # One module at a time, so that the time between two lines is one module's.
-    argv = [*argv, "-j1", "-fno-hide-source-paths"]
+def timed_lines(argv: list[str], *, is_detailed: bool) -> list[tuple[float, str]]:
+    # In detail, one module at a time, so that the time between two lines is one module's.
+    argv = [*argv, "-fno-hide-source-paths", *(["-j1"] if is_detailed else [])]
     lines: list[tuple[float, str]] = []
-    kept = (*_KEPT, *(mark.encode() for mark in (SPLICE_MARK, PASS_MARK, CORE_MARK)))
-    with subprocess.Popen([*argv, "-v2"], stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as run:
+    kept = [mark.encode() for mark in (*_STEPS, SPLICE_MARK, PASS_MARK, CORE_MARK, PLUGIN_MARK)]
+    verbose, before = [*argv, "-v2" if is_detailed else "-v1"], time.monotonic()
+    with subprocess.Popen(verbose, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as run:
         for line in run.stdout or ():
+            now = time.monotonic()
             if lines and lines[-1][1].endswith(CORE_MARK):  # the size is on a line of its own
                 line = CORE_MARK.encode() + line
-            if any(mark in line for mark in kept):
-                lines.append((time.monotonic(), line.decode(errors="replace").rstrip()))
+            if line.startswith(LOADING_MARK.encode()):
+                lines += [(before, LOADING_MARK), (now, LOADED_MARK)]
+            elif any(mark in line for mark in kept):
+                lines.append((now, line.decode(errors="replace").rstrip()))
+            before = now
     if run.returncode != 0:
         os.execv(argv[0], argv)  # again, for GHC's own error without the noise
     return [*lines, (time.monotonic(), "")]
 
 
+def note(setup: dict[str, str], started: float, **record: object) -> None:
+    record |= {"folder": os.getcwd(), "started": started, "ended": time.monotonic()}
+    with open(f"{setup['notes']}/{time.monotonic_ns():020}.json", "w", encoding="utf-8") as file:
+        json.dump(record, file)
+
+
 def main(setup_file: str, *arguments: str) -> None:
     with open(setup_file, encoding="utf-8") as file:
         setup = json.load(file)
-    ghc, words = setup["ghc"], expanded(list(arguments))
+    ghc, words, timing = setup["ghc"], expanded(list(arguments)), setup["timing"]
+    started = time.monotonic()
     if not is_of_the_project(words, setup["root"]):
-        os.execv(ghc, [ghc, *arguments])
+        linker = [flag for flag in setup["flags"] if flag.startswith("-optl-fuse-ld")]
+        argv = [ghc, *arguments, *(linker if "-shared" in words else [])]
+        if timing != DETAILED:
+            os.execv(ghc, argv)
+        status = subprocess.call(argv)
+        note(setup, started, words=words, lines=[], is_make=False)
+        sys.exit(status)
     links = not {"-no-link", "-shared"} & set(words)
     added = [*setup["flags"], *(setup["link_flags"] if links else [])]
-    if not setup["is_timed"] and have_flags_changed(words, setup["seen"]):
+    if not timing and have_flags_changed(words, setup["seen"]):
         added.append("-fforce-recomp")
     argv = [ghc, *arguments, *added]
-    lines = timed_lines(argv) if setup["is_timed"] else []
-    record = {"folder": os.getcwd(), "words": words + added, "lines": lines}
-    with open(f"{setup['notes']}/{time.monotonic_ns():020}.json", "w", encoding="utf-8") as file:
-        json.dump(record, file)
-    if not setup["is_timed"]:
+    lines = timed_lines(argv, is_detailed=timing == DETAILED) if timing else []
+    note(setup, started, words=words + added, lines=lines, is_make=True)
+    if not timing:
         os.execv(ghc, argv)
 
 

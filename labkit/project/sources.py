@@ -48,7 +48,9 @@ class SourcesLayout(Layout):
             commands.append(make)
         return commands
 
-    def module_commands(self, copy: BuildFolder) -> list[Command]:
+    def module_commands(
+        self, copy: BuildFolder, options: Sequence[str] = (), *, is_serial: bool = False
+    ) -> list[Command]:
         """One for all libraries and the first program, and one for each other program."""
         modules = _modules(copy.snapshot)
         if not modules:
@@ -63,7 +65,10 @@ class SourcesLayout(Layout):
                 )
         make = [str(copy.shim), "--make", "-no-link", *_search_flags(copy.snapshot, modules)]
         groups = [[*libraries.values(), *programs[:1]], *([program] for program in programs[1:])]
-        return [[*make, *map(_as_a_path, group)] for group in groups]
+        return [[*make, *map(_as_a_path, group), *options] for group in groups]
+
+    def passing(self, flags: Sequence[str]) -> list[str]:
+        return list(flags)
 
 
 def source_roots(modules: dict[str, str]) -> list[str]:

@@ -16,7 +16,7 @@ from labkit.measure.process import TrialError
 from labkit.measure.screening import indented
 from labkit.project.build_folder import BuildFolder
 from labkit.project.compiler_tools import build_environment
-from labkit.project.layout import Command, Component, Layout
+from labkit.project.layout import Command, Component, Layout, ghc_options
 from labkit.project.snapshot import Snapshot
 from labkit.toolchains.install import install
 from labkit.toolchains.pins import load_pin, pinned_versions
@@ -72,6 +72,7 @@ def stack_compiler(descriptions: Path) -> str:
 
 class StackLayout(Layout):
     tool = "stack"
+    allows_other_compilers = False
 
     @cached_property
     def calls(self) -> Mapping[str, Command]:
@@ -103,8 +104,13 @@ class StackLayout(Layout):
             command += ["--library-profiling", "--executable-profiling"]
         return [command] if components else []
 
-    def module_commands(self, copy: BuildFolder) -> list[Command]:
-        return [[*self._stack(copy), "-j1", "build", "--no-copy-bins"]]
+    def module_commands(
+        self, copy: BuildFolder, options: Sequence[str] = (), *, is_serial: bool = False
+    ) -> list[Command]:
+        return [[*self._stack(copy), *["-j1"] * is_serial, "build", "--no-copy-bins", *options]]
+
+    def passing(self, flags: Sequence[str]) -> list[str]:
+        return ghc_options(flags)
 
     def forget(self, copy: BuildFolder) -> None:
         """Stack goes by what an earlier build installed, and would leave a removed data file."""

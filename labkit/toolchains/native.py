@@ -1,4 +1,4 @@
-"""The pinned tools for native code: Valgrind, which counts instructions, and gcc with binutils."""
+"""The pinned tools for native code: Valgrind, which counts instructions, and gcc, binutils and mold."""
 
 from pathlib import Path
 
@@ -7,11 +7,17 @@ from labkit.toolchains.pins import load_pin
 
 VALGRIND = "valgrind-3.27.1"
 GCC = "gcc-13.4.0"
+MOLD = "mold-2.40.4"
 
 
 def gcc_tool(name: str) -> Path:
     """Such as `gcc`, `ar` or `nm`."""
     return install(load_pin(GCC)) / f"bin/x86_64-conda-linux-gnu-{name}"
+
+
+def mold_folder() -> Path:
+    """The one to put on the PATH, for `-fuse-ld=mold`."""
+    return install(load_pin(MOLD)) / "bin"
 
 
 def valgrind_call(tool: str, output: Path, *options: str) -> list[str]:

@@ -1,18 +1,20 @@
 """What helps: each other way of building, beside the project as it is."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from statistics import median
 
 import pandas as pd
 
-from labkit.charts.text import Table
 from labkit.commands.rebuilds.facts import (
+    AS_IT_IS,
+    CONFIRMATION,
     ELAPSED,
+    EVERY_EDIT,
     HISTORY,
     REBUILDS,
     REMEDIES,
-    SPLICE_PLUGIN,
     START_UP,
-    RebuildsFacts,
 )
 from labkit.measure.records import WITHHELD, BenchmarkPlan
 from labkit.measure.run import Run
@@ -20,40 +22,39 @@ from labkit.measure.stats import Comparison
 from labkit.units import counted
 
 _LONGEST_QUOTE = 200
-# These ask labkit for the flag, since it holds a path of this machine.
-_PLUGIN_LINES = {
-    "ghc": 'ghc --make "$(labkit splice-plugin)" Main.hs',
-    "cabal": 'cabal build all --ghc-option="$(labkit splice-plugin)"',
-    "stack": 'stack build --ghc-options="$(labkit splice-plugin)"',
-}
+# The most that it may take of the usual time: from three rounds on, and with fewer.
+_HELPS, _HELPS_AT_A_GLANCE, _ENOUGH_ROUNDS = 0.97, 0.9, 3
 
 
 @dataclass(frozen=True, kw_only=True)
 class Way:
-    """Medians of one way to build. `failure` is empty unless no round of it counts."""
+    """Medians of one way to build. `failure` is empty unless no round of it counts.
+
+    `edits_s` has each edit's own time, where several were made.
+    """
 
     name: str
     modules: float
     elapsed_s: float
     comparison: Comparison
     failure: str
+    helps: bool
+    edits_s: Mapping[str, float]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Advice:
-    """One edit, made in the `usual` way and in `others`."""
+    """The same edits, made in the `usual` way and in `others`. `what` names them in a sentence."""
 
-    is_fresh_start: bool
+    benchmark: str
+    what: str
     edit: str
     usual: Way
     others: list[Way]
 
     def sentence(self, way: Way) -> str:
-        what = "an editor's fresh start" if self.is_fresh_start else "the slowest edit"
-        if self.edit.startswith(f"{HISTORY}:"):
-            what = "the replay"
         if failure := way.failure or self.usual.failure:
-            return f"With {way.name}, {what} could not be measured: {failure}."
+            return f"With {way.name}, {self.what} could not be measured: {failure}."
         found = way.comparison
         verdict = ": cannot tell without --rounds 3"
         if found.has_interval:
@@ -61,31 +62,46 @@ class Advice:
         count = "as many modules"
         if way.modules != self.usual.modules:
             count = f"{counted(round(way.modules), 'module')} in place of {self.usual.modules:,.0f}"
-        return f"With {way.name}, {what} compiles {count}, in {found} of the time{verdict}."
+        return f"With {way.name}, {self.what} compiles {count}, in {found} of the time{verdict}."
+
+    def ratios(self, way: Way) -> dict[str, float]:
+        """Of each edit's median time to the usual one."""
+        usual = self.usual.edits_s
+        return {edit: each / usual[edit] for edit, each in way.edits_s.items() if usual.get(edit)}
 
 
 def advice_of(run: Run) -> list[Advice]:
     found = []
-    for plan in (run.plans[name] for name in (REMEDIES, START_UP) if name in run.plans):
-        usual, *others = (_way(run, plan, name) for name in plan.variants)
-        edit = f"{plan.factors['kind']}: {plan.factors['edit']}"
+    for name in (name for name in (REMEDIES, CONFIRMATION, START_UP) if name in run.plans):
+        plan = run.plans[name]
+        usual, *others = (_way(run, plan, variant) for variant in plan.variants)
+        kind, edit = plan.factors["kind"], str(plan.factors["edit"])
         found.append(
-            Advice(is_fresh_start=plan.name == START_UP, edit=edit, usual=usual, others=others)
+            Advice(
+                benchmark=name,
+                what=_what(plan),
+                edit=edit if kind == EVERY_EDIT else f"{kind}: {edit}",
+                usual=usual,
+                others=others,
+            )
         )
     return found
 
 
-def plugin_lines(run: Run) -> Table | None:
-    """What to paste, if the plugin was measured."""
-    if not run.values(REMEDIES, SPLICE_PLUGIN, ELAPSED):
-        return None
-    tool = run.facts(RebuildsFacts).built_by
-    notes = [
-        "The flag is for the project's compiler; give --ghc for another. "
-        "`labkit splice-plugin --vendor DIR` writes a package for a team to keep."
-    ]
-    lines = pd.DataFrame({"with": [tool], "paste": [_PLUGIN_LINES[tool]]})
-    return Table(lines, "To build with the splice plugin", notes)
+def helps(run: Run, benchmark: str, variant: str) -> bool:
+    """Whether it was faster in every round, and by enough."""
+    usual, own = (run.values(benchmark, name, ELAPSED) for name in (AS_IT_IS, variant))
+    ratios = [own[each] / usual[each] for each in own if usual.get(each)]
+    limit = _HELPS if len(ratios) >= _ENOUGH_ROUNDS else _HELPS_AT_A_GLANCE
+    return len(ratios) == len(usual) > 0 and max(ratios) < 1 and median(ratios) <= limit
+
+
+def _what(plan: BenchmarkPlan) -> str:
+    if plan.name == START_UP:
+        return "an editor's fresh start"
+    if plan.factors["kind"] == EVERY_EDIT:
+        return "the set of edits" if "\n" in str(plan.factors["files"]) else "the edit"
+    return "the replay" if plan.factors["kind"] == HISTORY else "the slowest edit"
 
 
 def _way(run: Run, plan: BenchmarkPlan, name: str) -> Way:
@@ -96,7 +112,21 @@ def _way(run: Run, plan: BenchmarkPlan, name: str) -> Way:
         elapsed_s=run.median(plan.name, name, ELAPSED),
         comparison=run.compare(plan.name, name, ELAPSED),
         failure="" if modules >= 0 else _failure(run, plan.name, name),
+        helps=AS_IT_IS in plan.variants and helps(run, plan.name, name),
+        edits_s=_edit_medians(run, plan.name, name),
     )
+
+
+def _edit_medians(run: Run, benchmark: str, variant: str) -> dict[str, float]:
+    tables = [
+        run.series_table(trial.series["edits"], ["edit"])
+        for trial in run.trials(benchmark)
+        if trial.variant == variant and "edits" in trial.series
+    ]
+    if not tables:
+        return {}
+    medians = pd.concat(tables).groupby("edit", sort=False)["elapsed_s"].median()
+    return {str(edit): each for edit, each in medians.items()}
 
 
 def _failure(run: Run, benchmark: str, variant: str) -> str:

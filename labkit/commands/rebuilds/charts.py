@@ -9,14 +9,17 @@ from labkit.charts.theme import MOST_ROWS, PALETTE, Chart
 from labkit.commands.rebuilds import spread as causes
 from labkit.commands.rebuilds.advice import Advice
 from labkit.commands.rebuilds.costs import edit_costs, tying_imports
+from labkit.commands.rebuilds.facts import CONFIRMATION, START_UP
 from labkit.commands.rebuilds.phases import parallel_sentence, phases_table, slowest_modules
 from labkit.commands.rebuilds.result import MOST_EDITS_SHOWN, commits_table, conclude, reasons_table
 from labkit.commands.rebuilds.spread import Spread
 from labkit.commands.rebuilds.survey import Survey
+from labkit.commands.rebuilds.wait_tables import wait_table
+from labkit.commands.rebuilds.waiting import PARTS
 from labkit.formats.pass_timings import PHASES
 from labkit.measure.run import Run
 from labkit.project.history import MOST_COMMITS_COUNTED
-from labkit.units import counted, format_quantity, format_seconds
+from labkit.units import counted, format_number, format_quantity, format_seconds
 
 _COLORS = {
     causes.EDITED: PALETTE[6],
@@ -54,9 +57,9 @@ def each_edit(run: Run) -> list[Chart | Table]:
     result = run.derived(conclude)
     shown: list[Chart | Table] = []
     for place, each in enumerate(result.detailed):
+        shown.append(reasons_table(each, folded=len(each.rebuilt) > _LISTED))
         if place < MOST_EDITS_SHOWN:
             shown.append(_spread_chart(each, result.survey, run.origin))
-        shown.append(reasons_table(each, folded=len(each.rebuilt) > _LISTED))
     return shown
 
 
@@ -154,26 +157,46 @@ def ties_table(run: Run) -> Table | Prose:
     return Table(ties.set_axis(columns, axis=1), notes=[note])
 
 
+def waits(run: Run) -> list[Chart | Table | Prose]:
+    edits = run.derived(conclude).detailed[:MOST_EDITS_SHOWN]
+    if not (table := wait_table(edits)):
+        return [Prose(["This run stored no parts of the wait."])]
+    parts = pd.concat(each.parts.assign(label=each.name) for each in edits if len(each.parts))
+    sums = parts.groupby(["label", "part"], sort=False, as_index=False).agg(
+        value=("seconds", "sum")
+    )
+    sums = sums.sort_values("part", key=lambda part: part.map(PARTS.index), kind="stable")
+    title = f"The wait after each edit ({run.origin})"
+    return [bars_chart(sums, "s", title=title, stack="part", axis_title="elapsed time"), table]
+
+
 def advice_tables(run: Run) -> list[Table | Prose]:
-    advice = run.derived(conclude).advice
-    if advice is None:
+    result = run.derived(conclude)
+    if result.advice is None:
         return [Prose(["Advice was turned off."])]
-    if not advice:
-        return [
-            Prose(["There was nothing to try: the compiler is current, and nothing is optimised."])
-        ]
-    tables: list[Table | Prose] = [_advice_table(each, run.origin) for each in advice]
-    if paste := run.derived(conclude).paste:
-        tables.insert(1, paste)
+    if not result.advice:
+        return [Prose(["There was nothing to try."])]
+    tables: list[Table | Prose] = [_advice_table(each, run.origin) for each in result.advice]
+    tables += filter(None, [result.fallbacks])
+    if result.block:
+        tables.append(result.block.table if result.block.text else Prose([result.block.sentence]))
     return tables
 
 
 def _advice_table(advice: Advice, origin: str) -> Table:
+    edits = list(advice.usual.edits_s)[:MOST_EDITS_SHOWN] if len(advice.usual.edits_s) > 1 else []
     rows = []
     for way in (advice.usual, *advice.others):
-        ratio = "" if way is advice.usual else str(way.comparison)
-        figures = [format_quantity(way.modules, "count"), format_seconds(way.elapsed_s), ratio]
-        rows.append([way.name, "", "", "failed"] if way.failure else [way.name, *figures])
-    what = "A fresh type check" if advice.is_fresh_start else "Rebuilding"
-    columns = ["with", "modules compiled", "median time", "ratio (95% interval)"]
-    return Table(pd.DataFrame(rows, columns=columns), f"{what} after the {advice.edit} ({origin})")
+        ratios = {} if way is advice.usual else advice.ratios(way)
+        figures = [
+            format_quantity(way.modules, "count"),
+            format_seconds(way.elapsed_s),
+            "" if way is advice.usual else str(way.comparison),
+            *(format_number(ratios[edit]) if edit in ratios else "" for edit in edits),
+        ]
+        failed = ["", "", "failed", *[""] * len(edits)]
+        rows.append([way.name, *(failed if way.failure else figures)])
+    what = {START_UP: "A fresh type check", CONFIRMATION: "Rebuilding again, in a new copy,"}
+    columns = ["with", "modules compiled", "median time", "ratio (95% interval)", *edits]
+    caption = f"{what.get(advice.benchmark, 'Rebuilding')} after the {advice.edit} ({origin})"
+    return Table(pd.DataFrame(rows, columns=columns), caption)

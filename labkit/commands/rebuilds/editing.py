@@ -14,6 +14,7 @@ from labkit.project.patches import Patch
 from labkit.project.project import Project
 
 MOST_PATCH_BYTES = 20 * 2**20
+BLANK_LINE = "blank line"
 
 _EXPORTING = (".hs", ".lhs", ".hsc", ".chs")
 _EDITS = {"comment": with_comment, "body": with_body, "export": with_export}
@@ -36,6 +37,9 @@ class Change:
         """Another `number` gives another text, unless this is a patch."""
         if self.patch:
             self.patch.apply(folder)
+        elif self.kind == BLANK_LINE:
+            with (folder / self.name).open("ab") as file:
+                file.write(b"\n" * number)
         else:
             path, edit = folder / self.name, _EDITS[self.kind]
             path.write_bytes(edit(self.name, path.read_bytes(), number))
@@ -49,7 +53,9 @@ def file_change(project: Project, given: str, kind: str) -> Change:
     names = (os.path.relpath(place, root) for place in places for root in roots)
     if not (name := next((name for name in names if name in project.snapshot.files), None)):
         raise InputError(f"{given} is not a file of {project.folder}. Give its path from there.")
-    if not name.endswith(SUFFIXES if kind == "comment" else _EXPORTING):
+    if not name.endswith(SUFFIXES):  # a template, or another file that a splice reads
+        return Change(name, BLANK_LINE, [name])
+    if kind != "comment" and not name.endswith(_EXPORTING):
         raise InputError(
             f"labkit cannot make an edit of the kind {kind} to {name}. Give --patch instead."
         )

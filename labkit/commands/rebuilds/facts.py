@@ -13,7 +13,10 @@ METRICS = {
 }
 # Every other benchmark is an edit.
 FIRST_BUILD, REMEDIES, START_UP = "first build", "remedies", "start-up"
-HISTORY = "commits"
+CONFIRMATION = "confirmation"
+# The kinds of a benchmark that replays commits, and of one that makes every edit in turn.
+HISTORY, EVERY_EDIT = "commits", "every edit"
+TOGETHER = "all that helped"
 SPLICE_PLUGIN = "the splice plugin"
 AS_IT_IS = "as it is"
 

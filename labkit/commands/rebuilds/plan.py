@@ -7,7 +7,7 @@ from pathlib import Path
 from labkit.commands.rebuilds.editing import file_change, patch_change
 from labkit.commands.rebuilds.facts import METRICS, RebuildsFacts
 from labkit.commands.rebuilds.procedure import examine
-from labkit.commands.rebuilds.settings import RebuildsSettings
+from labkit.commands.rebuilds.settings import THINGS_TO_TRY, RebuildsSettings
 from labkit.errors import InputError
 from labkit.files import exclusively, file_sha256, projects_folder
 from labkit.haskell.generator import GeneratedProject, ProjectShape
@@ -41,6 +41,8 @@ def _open(folder: Path, commit: str | None, settings: RebuildsSettings) -> Proje
 
 
 def make_plan(settings: RebuildsSettings) -> Search:
+    for name in (name for name in settings.tries if name not in THINGS_TO_TRY):
+        raise InputError(f"--try does not know {name}. Give one of {', '.join(THINGS_TO_TRY)}.")
     folder, subjects = settings.own_folder or _example(), {}
     if settings.commits:
         if settings.edits or settings.patch or settings.kind != "comment":

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from labkit.commands.rebuilds.facts import ELAPSED, REBUILDS
-from labkit.commands.rebuilds.trials import start_from_first_build
+from labkit.commands.rebuilds.trials import fallbacks_of, start_from_first_build
 from labkit.commands.rebuilds.working_copy import Build, WorkingCopy
 from labkit.errors import InputError
 from labkit.files import hide_home
@@ -45,7 +45,8 @@ class CommitTrials:
         else:
             self._go_to_parent(number, harness)
         self._latest = _step(self._copy, self._commits[number], self._edited, harness)
-        return _observation([self._latest])
+        parts = {} if self._latest.failure else {"parts": self._latest.build.parts}
+        return _observation([self._latest], parts)
 
     def _go_to_parent(self, number: int, harness: Harness) -> None:
         parent = self._commits[number - 1] if number else None
@@ -65,14 +66,21 @@ def replay(
     outcomes: list[_Outcome] = []
     for commit in commits:
         edited = outcomes[-1].still_edited if outcomes else frozenset()
-        outcomes.append(_step(copy, commit, edited, harness))
-    return _observation(outcomes)
+        outcomes.append(_step(copy, commit, edited, harness, is_detailed=False))
+    return _observation(outcomes, fallbacks_of(copy, harness))
 
 
-def _step(copy: WorkingCopy, commit: str, edited: frozenset[str], harness: Harness) -> _Outcome:
+def _step(
+    copy: WorkingCopy,
+    commit: str,
+    edited: frozenset[str],
+    harness: Harness,
+    *,
+    is_detailed: bool = True,
+) -> _Outcome:
     try:
         edited |= set(copy.check_out(commit))
-        return _Outcome(commit, copy.build(harness), "", edited)
+        return _Outcome(commit, copy.build(harness, is_detailed=is_detailed), "", edited)
     except TrialError as error:
         failure = error.stderr.strip() or str(error)
     except InputError as error:
@@ -80,7 +88,7 @@ def _step(copy: WorkingCopy, commit: str, edited: frozenset[str], harness: Harne
     return _Outcome(commit, Build(0, []), hide_home(failure), edited)
 
 
-def _observation(outcomes: Sequence[_Outcome]) -> Observation:
+def _observation(outcomes: Sequence[_Outcome], series: dict[str, pd.DataFrame]) -> Observation:
     rebuilt = []
     for each in outcomes:
         compiled = each.build.compiled.drop(columns="splices")
@@ -93,5 +101,5 @@ def _observation(outcomes: Sequence[_Outcome]) -> Observation:
     return Observation(
         {ELAPSED: float(table["elapsed_s"].sum()), REBUILDS: len(modules)},
         answer=f"commits that do not build: {', '.join(failed) or 'none'}",
-        series={"commits": table, "rebuilt": modules},
+        series={"commits": table, "rebuilt": modules} | series,
     )

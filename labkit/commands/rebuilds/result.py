@@ -6,9 +6,12 @@ from dataclasses import dataclass
 import pandas as pd
 
 from labkit.charts.text import Table, plain_table, printable
-from labkit.commands.rebuilds.advice import Advice, advice_of, plugin_lines
+from labkit.commands.rebuilds.advice import Advice, advice_of
+from labkit.commands.rebuilds.block import Block, block_of, fallbacks_table
+from labkit.commands.rebuilds.editing import BLANK_LINE
 from labkit.commands.rebuilds.facts import (
     AS_IT_IS,
+    CONFIRMATION,
     ELAPSED,
     FIRST_BUILD,
     OPTIMISATION,
@@ -18,6 +21,7 @@ from labkit.commands.rebuilds.phases import parallel_sentence, phases_table
 from labkit.commands.rebuilds.settings import RebuildsSettings
 from labkit.commands.rebuilds.spread import COMMIT, IMPORT, OTHER, Spread, spreads
 from labkit.commands.rebuilds.survey import Survey, survey_of
+from labkit.commands.rebuilds.wait_tables import wait_sentence, wait_table
 from labkit.measure.results import CommandResult
 from labkit.measure.run import Run
 from labkit.units import counted, format_seconds
@@ -30,6 +34,7 @@ _EDIT_PHRASES = {
     "comment": "A comment in",
     "body": "An edit to a body in",
     "export": "A new export in",
+    BLANK_LINE: "A blank line in",
     "patch": "The patch",
     COMMIT: "Commit",
 }
@@ -43,7 +48,8 @@ class RebuildsResult(CommandResult):
     edits: list[Spread]
     advice: list[Advice] | None
     commits: dict[str, int]
-    paste: Table | None = None
+    block: Block | None = None
+    fallbacks: Table | None = None
 
     @property
     def is_of_commits(self) -> bool:
@@ -56,15 +62,21 @@ class RebuildsResult(CommandResult):
             return self.edits
         return _slowest([each for each in self.edits if len(each.rebuilt)])
 
+    @property
+    def _ends_at(self) -> int | None:
+        """The block's sentence ends the answer, and a terminal has it beside the block."""
+        return -1 if self.block else None
+
     def text(self) -> str:
         parts = [_printed(commits_table(self.edits))] if self.is_of_commits else []
         for table in map(reasons_table, self.detailed):
             parts.append("\n".join(repr(table).split("\n")[: _MODULES_PRINTED + 2]))
         if phases := phases_table(self.survey, _SLOW_MODULES_PRINTED):
             parts.append(_printed(phases))
-        parts.append("\n".join(self.answer))
-        if self.paste:
-            parts.append(_printed(self.paste))
+        parts += map(_printed, filter(None, [wait_table(self.detailed), self.fallbacks]))
+        parts.append("\n".join([*self.answer[: self._ends_at], *self.details]))
+        if self.block:
+            parts.append("\n".join(filter(None, [self.block.sentence, self.block.text])))
         return printable("\n\n".join(parts))
 
     def as_json(self) -> object:
@@ -87,6 +99,7 @@ def _record(each: Spread) -> dict[str, object]:
         "kind": each.kind,
         "rebuilt": each.rebuilt[["reason", "seconds"]].reset_index().to_dict("records"),
     }
+    record["parts"] = each.parts.to_dict("records")
     if each.kind == COMMIT:
         elapsed_s = None if each.failure else each.elapsed_s
         record |= {"subject": each.subject, "elapsed_s": elapsed_s, "failure": each.failure or None}
@@ -137,21 +150,27 @@ def reasons_table(each: Spread, *, folded: bool = False) -> Table:
 def conclude(run: Run) -> RebuildsResult:
     survey = survey_of(run)
     edits, advice = spreads(run, survey), advice_of(run)
-    answer = ["The run is unfinished. Repeat its command."]
+    answer, block = ["The run is unfinished. Repeat its command."], None
+    details: list[str] = []
     if not run.manifest.searching:
         answer = [_first_build_sentence(run, survey)]
         if commits := [each for each in edits if each.kind == COMMIT]:
             answer.append(_history_sentence(commits))
         answer += map(_edit_sentence, _slowest([each for each in edits if len(each.rebuilt)]))
-        answer += filter(None, [parallel_sentence(survey)])
-        answer += [each.sentence(way) for each in advice for way in each.others]
+        details += filter(None, [parallel_sentence(survey)])
+        tried = (each for each in advice if each.benchmark != CONFIRMATION)
+        details += [each.sentence(way) for each in tried for way in each.others]
+        block = block_of(run, advice)
+        answer += [block.sentence] if block else []
     return RebuildsResult(
         answer=answer,
+        details=details,
         survey=survey,
         edits=edits,
         advice=advice if run.settings(RebuildsSettings).advice else None,
         commits=run.facts(RebuildsFacts).commits,
-        paste=plugin_lines(run),
+        block=block,
+        fallbacks=fallbacks_table(run),
     )
 
 
@@ -189,4 +208,4 @@ def _edit_sentence(each: Spread) -> str:
     if len(others):
         usual = others.mode().iloc[0] or "none given"
         sentence += f" For {len(others):,}, the reason names no module, as in “{usual}”."
-    return sentence
+    return sentence + wait_sentence(each)

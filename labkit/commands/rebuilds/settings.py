@@ -12,6 +12,10 @@ from labkit.measure.value_types import Items, Maybe, Text, Whole
 from labkit.project.options import build_option, ghc_option, ghc_options_option
 
 MOST_EDITS = 100
+THINGS_TO_TRY = (
+    *("plugin", "linker", "dynamic", "one-way", "jobs", "rts", "determinism"),
+    *("O0", "omit-pragmas", "ghc", "core"),
+)
 
 
 class RebuildsSettings(Settings):
@@ -20,7 +24,7 @@ class RebuildsSettings(Settings):
     )
     edits: Annotated[Items[Text], Field(max_length=MOST_EDITS)] = option(
         [],
-        "files to edit; by default a deep, a middle and a top one",
+        "modules, or files that splices read; by default a deep, a middle and a top one",
         flag="--edit",
         metavar="FILE",
     )
@@ -30,6 +34,12 @@ class RebuildsSettings(Settings):
     ghc_options: Maybe[Text] = ghc_options_option()
     build: Maybe[Text] = build_option()
     advice: bool = option(True, "measure what helps, building the project anew for each thing")
+    tries: Items[Text] = option(
+        [],
+        f"what to try, of {', '.join(THINGS_TO_TRY)}; by default all",
+        flag="--try",
+        metavar="NAME",
+    )
     rounds: Maybe[Annotated[Whole, Field(ge=1, le=100)]] = option(
         None, "how often each edit is measured; by default 3, or 1 for a slow build", metavar="N"
     )

@@ -1,14 +1,16 @@
 """What each edit rebuilt, and the chain of GHC's reasons from the edit to each module."""
 
+import os
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import pandas as pd
 
 from labkit.commands.rebuilds.facts import (
     AS_IT_IS,
+    CONFIRMATION,
     ELAPSED,
     FIRST_BUILD,
     HISTORY,
@@ -19,6 +21,7 @@ from labkit.commands.rebuilds.facts import (
 from labkit.commands.rebuilds.survey import Survey, trial_table
 from labkit.formats.build_log import is_for_splices
 from labkit.formats.views import shortened
+from labkit.haskell.source_text import SUFFIXES
 from labkit.measure.run import Run
 
 COMMIT = "commit"
@@ -54,6 +57,7 @@ class Spread:
     """`rebuilt` is by module, in GHC's order: a `_Step` each, with the median time.
 
     A commit's `edit` is its hash. Only a commit has a `subject`, or a `failure` to build.
+    `parts` are those of the wait, in the median round.
     """
 
     edit: str
@@ -62,6 +66,7 @@ class Spread:
     rebuilt: pd.DataFrame
     subject: str = ""
     failure: str = ""
+    parts: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     @property
     def name(self) -> str:
@@ -98,20 +103,25 @@ def spreads(run: Run, survey: Survey) -> list[Spread]:
         return _commit_spreads(run, survey)
     found = []
     for plan in run.manifest.benchmarks:
-        if plan.name in (FIRST_BUILD, REMEDIES, START_UP):
+        if plan.name in (FIRST_BUILD, REMEDIES, CONFIRMATION, START_UP):
             continue
         if run.values(plan.name, AS_IT_IS, ELAPSED):
             rows = trial_table(run, plan.name, "rebuilt")
             edited = str(plan.factors["files"]).split("\n")
             elapsed_s = run.median(plan.name, AS_IT_IS, ELAPSED)
             edit, kind = str(plan.factors["edit"]), str(plan.factors["kind"])
-            found.append(Spread(edit, kind, elapsed_s, _explained(rows, edited, survey)))
+            rebuilt, parts = _explained(rows, edited, survey), _median_parts(run, plan.name)
+            found.append(Spread(edit, kind, elapsed_s, rebuilt, parts=parts))
     return found
 
 
 def _commit_spreads(run: Run, survey: Survey) -> list[Spread]:
     replays = [plan.name for plan in run.manifest.benchmarks if plan.factors.get("kind") == HISTORY]
-    names = [name for name in replays if name != REMEDIES and run.values(name, AS_IT_IS, ELAPSED)]
+    names = [
+        name
+        for name in replays
+        if name not in (REMEDIES, CONFIRMATION) and run.values(name, AS_IT_IS, ELAPSED)
+    ]
     if not names:
         return []
     outcomes = pd.concat(trial_table(run, name, "commits") for name in names)
@@ -130,9 +140,21 @@ def _commit_spreads(run: Run, survey: Survey) -> list[Spread]:
                 _explained(rows, edited, survey),
                 subject=subjects[str(commit)],
                 failure="" if len(built) else rounds["failure"].iloc[0],
+                parts=_median_parts(run, f"{COMMIT} {commit}"),
             )
         )
     return found
+
+
+def _median_parts(run: Run, benchmark: str) -> pd.DataFrame:
+    """Of one round, since the medians of the parts would not add up."""
+    trials = run.trials(benchmark) if benchmark in run.plans else []
+    timed = sorted(
+        (each for each in trials if "parts" in each.series), key=lambda each: each.values[ELAPSED]
+    )
+    if not timed:
+        return pd.DataFrame()
+    return run.series_table(timed[len(timed) // 2].series["parts"], ["part", "name"])
 
 
 def _explained(rows: pd.DataFrame, edited: Collection[str], survey: Survey) -> pd.DataFrame:
@@ -147,7 +169,9 @@ def _explained(rows: pd.DataFrame, edited: Collection[str], survey: Survey) -> p
         name = survey.name_of.get(file, module)
         cause = EDITED if file in edited else _cause(reason)
         step = _Step(reason, seconds, cause)
-        if cause in (SPLICE, IMPORT):
+        if _names_a_file(reason, edited):
+            step = step._replace(cause=SPLICE)
+        elif cause in (SPLICE, IMPORT):
             if named := _named_module(reason, latest):
                 step = step._replace(after=named, named=True)
             else:
@@ -163,6 +187,12 @@ def _explained(rows: pd.DataFrame, edited: Collection[str], survey: Survey) -> p
         first_in_unit.setdefault(unit, name)
     table = pd.DataFrame(list(explained.values()), list(explained), list(_Step._fields))
     return table.astype({"seconds": float}).rename_axis("module")
+
+
+def _names_a_file(reason: str, edited: Collection[str]) -> bool:
+    """One that a splice reads. GHC names it from the folder of its package, or in full."""
+    names = (os.path.basename(file) for file in edited if not file.endswith(SUFFIXES))
+    return any(reason.endswith(f"{name} changed") for name in names)
 
 
 def _cause(reason: str) -> str:

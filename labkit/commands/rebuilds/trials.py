@@ -5,8 +5,10 @@ import sys
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from labkit.commands.rebuilds.editing import Change
-from labkit.commands.rebuilds.facts import ELAPSED, OPTIMISATION, REBUILDS
+import pandas as pd
+
+from labkit.commands.rebuilds.editing import BLANK_LINE, Change
+from labkit.commands.rebuilds.facts import AS_IT_IS, ELAPSED, OPTIMISATION, REBUILDS
 from labkit.commands.rebuilds.imports import read_imports, without_output
 from labkit.commands.rebuilds.working_copy import Build, WorkingCopy
 from labkit.errors import InputError, MeasurementError
@@ -46,8 +48,8 @@ def first_build(copy: WorkingCopy, harness: Harness) -> Observation:
 def start_from_first_build(copy: WorkingCopy, sources: Collection[str], harness: Harness) -> None:
     """`sources` are the files that the project's own first build compiled."""
     if not copy.home.exists():
-        flags = (flag.partition("=/")[0] for flag in copy.flags)
-        print(f"Building a copy with {' '.join([copy.ghc.label, *flags])}", file=sys.stderr)
+        way = "as it is" if copy.way.name == AS_IT_IS else f"with {copy.way.name}"
+        print(f"Building a copy {way}", file=sys.stderr)
     _require_compiler_ran(copy, copy.built(harness), sources)
     copy.restore()
 
@@ -55,15 +57,51 @@ def start_from_first_build(copy: WorkingCopy, sources: Collection[str], harness:
 def rebuild(
     copy: WorkingCopy, change: Change, sources: Collection[str], harness: Harness
 ) -> Observation:
+    build = _after(copy, change, sources, harness, is_detailed=True)
+    series = {"rebuilt": build.compiled.drop(columns="splices"), "parts": build.parts}
+    return Observation(_values(build), series=series)
+
+
+def rebuild_each(
+    copy: WorkingCopy, changes: Sequence[Change], sources: Collection[str], harness: Harness
+) -> Observation:
+    """Every edit, each from the first build, and built as users build."""
+    builds = [_after(copy, each, sources, harness, is_detailed=False) for each in changes]
+    edits = pd.DataFrame(
+        {
+            "edit": [each.name for each in changes],
+            "elapsed_s": [each.elapsed_s for each in builds],
+            "modules": [len(each.compiled) for each in builds],
+        }
+    )
+    values = {ELAPSED: float(edits["elapsed_s"].sum()), REBUILDS: int(edits["modules"].sum())}
+    return Observation(values, series={"edits": edits} | fallbacks_of(copy, harness))
+
+
+def fallbacks_of(copy: WorkingCopy, harness: Harness) -> dict[str, pd.DataFrame]:
+    fallbacks = copy.built(harness).fallbacks
+    return {"fallbacks": fallbacks} if len(fallbacks) else {}
+
+
+def _after(
+    copy: WorkingCopy,
+    change: Change,
+    sources: Collection[str],
+    harness: Harness,
+    *,
+    is_detailed: bool,
+) -> Build:
     start_from_first_build(copy, sources, harness)
     change.make(copy.folder, harness.round)
-    build = copy.build(harness)
+    build = copy.build(harness, is_detailed=is_detailed)
     if build.compiled.empty:
+        advice = "Edit a file that it uses"
+        if change.kind == BLANK_LINE:
+            advice += ", and that Cabal has among the extra-source-files"
         raise TrialError(
-            f"the build compiled nothing after the edit to {', '.join(change.files)}. "
-            "Edit a file that it uses"
+            f"the build compiled nothing after the edit to {', '.join(change.files)}. {advice}"
         )
-    return Observation(_values(build), series={"rebuilt": build.compiled.drop(columns="splices")})
+    return build
 
 
 def fresh_start(

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from labkit.commands.rebuilds.remedies import Remedy
+from labkit.commands.rebuilds.waiting import parts_of
 from labkit.formats.build_log import Progress, progress_of
 from labkit.formats.pass_timings import PHASES, own_costs, pass_of
 from labkit.measure.experiment import Harness
@@ -18,12 +20,19 @@ from labkit.project.build_folder import BuildFolder, GhcCall
 from labkit.project.mirror import make_equal
 from labkit.project.project import Project
 from labkit.project.snapshot import Snapshot
-from labkit.toolchains.ghc import Ghc
 
 FIRST = "first"
 
 _COMPILED = ["module", "file", "reason", "seconds", "splices", "unit"]
 _PHASE_COLUMNS = ["file", *PHASES, "allocated_bytes", "core_terms"]
+_FALLBACK = re.compile(shim.PLUGIN_MARK + r"(\S+) keeps GHC's own rule: (.+)")
+_NO_STEPS = (
+    shim.TOOL_MARK,
+    shim.TOOL_END_MARK,
+    shim.PLUGIN_MARK,
+    shim.LOADING_MARK,
+    shim.LOADED_MARK,
+)
 _TERMS = re.compile(r"terms: (\d[\d,]*)")
 
 
@@ -41,6 +50,19 @@ class Make:
 class Build:
     elapsed_s: float
     makes: list[Make]
+    calls: Sequence[GhcCall] = ()
+
+    @property
+    def parts(self) -> pd.DataFrame:
+        """Of a build that was timed in detail."""
+        return parts_of(self.calls, self.elapsed_s)
+
+    @property
+    def fallbacks(self) -> pd.DataFrame:
+        """The modules whose splices the plugin leaves to GHC's own rule."""
+        found = (_FALLBACK.match(line) for call in self.calls for _, line in call.lines)
+        rows = dict.fromkeys(each.groups() for each in found if each)
+        return pd.DataFrame(list(rows), columns=["module", "reason"])
 
     @property
     def compiled(self) -> pd.DataFrame:
@@ -71,10 +93,13 @@ def _phase_figures(lines: Sequence[str]) -> list[float]:
 
 
 class WorkingCopy:
-    def __init__(self, project: Project, home: Path, ghc: Ghc, flags: Sequence[str] = ()) -> None:
-        self.project, self.ghc, self.home = project, ghc, home
-        self.flags = [*project.flags, *flags]
-        self.builds = BuildFolder(home, project.snapshot, ghc, self.flags, is_timed=True)
+    def __init__(self, project: Project, home: Path, way: Remedy) -> None:
+        """What may be pasted goes through the tool, as it will then. The rest overrides it."""
+        self.project, self.home, self.way, self.ghc = project, home, way, way.ghc
+        passed = None if way.changes_the_program else project.layout.passing(way.flags)
+        self._options = [*way.options, *(passed or ())]
+        flags = [*project.flags, *(way.flags if passed is None else ())]
+        self.builds = BuildFolder(home, project.snapshot, way.ghc, flags)
         self.folder = self.builds.folder
         self._first_build: Build | None = None
         self._failure: TrialError | None = None
@@ -85,7 +110,7 @@ class WorkingCopy:
         if self._failure:
             raise self._failure
         if self._first_build is None:
-            self.builds.set_up(self.project.layout.calls)
+            self.builds.set_up({})
             self.builds.write(self.project.snapshot, {})
             try:
                 self._first_build = self.build(harness)
@@ -113,11 +138,17 @@ class WorkingCopy:
         snapshot = self.project.at(commit).snapshot
         return self.builds.write(snapshot, self.builds.snapshot.versions)
 
-    def build(self, harness: Harness) -> Build:
+    def build(self, harness: Harness, *, is_detailed: bool = True) -> Build:
+        """In detail, one thing happens at a time. Otherwise only the whole is timed rightly."""
+        layout = self.project.layout
+        self.builds.set_up(
+            {**layout.calls, **self.way.tools}, shim.DETAILED if is_detailed else shim.PLAIN
+        )
         self.builds.take_calls()
-        commands = self.project.layout.module_commands(self.builds)
+        commands = layout.module_commands(self.builds, self._options, is_serial=is_detailed)
         elapsed_s = sum(self.builds.run(harness, argv) for argv in commands)
-        return Build(elapsed_s, list(map(self._make, self.builds.take_calls())))
+        calls = self.builds.take_calls()
+        return Build(elapsed_s, [self._make(call) for call in calls if call.is_make], calls)
 
     def _make(self, call: GhcCall) -> Make:
         """A module's time runs from its line to the next line about anything else."""
@@ -130,7 +161,7 @@ class WorkingCopy:
                 splicing.add(len(steps) - 1)
             elif shim.PASS_MARK in line or shim.CORE_MARK in line:
                 details.setdefault(len(steps) - 1, []).append(line)
-            else:
+            elif not line.startswith(_NO_STEPS):
                 steps.append((moment, progress_of(line)))
         rows = [
             (

@@ -44,7 +44,7 @@ def test_each_commit_is_replayed_with_and_without_the_plugin(cli, project, conte
     (project / "lib/Gen.hs").write_text("not committed")
     before = contents(project), contents(project.parent / ".git")
     options = ["--commits", "HEAD~4..", "--ghc", "9.12.1", "--rounds", 1, "--json"]
-    result = cli("rebuilds", project, *options)
+    result = cli("rebuilds", project, *options, "--try", "plugin")
     assert result.returncode == 0, result.stderr
     assert (contents(project), contents(project.parent / ".git")) == before
     found = json.loads(result.stdout)
@@ -58,11 +58,9 @@ def test_each_commit_is_replayed_with_and_without_the_plugin(cli, project, conte
     counts = [
         run.median("remedies", name, "GHC rebuilds") for name in run.plans["remedies"].variants
     ]
-    assert counts == [4, 4, 2]
+    assert counts == [4, 2]
     text, page = conclude(run).text(), (run.folder / "report.html").read_text()
     assert "With the splice plugin, the replay compiles 2 modules in place of 4" in text
-    assert 'ghc --make "$(labkit splice-plugin)"' in text
-    assert "To build with the splice plugin" in page
     assert "-fplugin-library" not in page
 
 

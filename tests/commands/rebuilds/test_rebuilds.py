@@ -50,11 +50,12 @@ def reasons(table, edit):
 def test_an_old_compiler_reruns_splices_and_the_newer_is_measured(cli, project, contents):
     before = contents(project)
     arguments = ["rebuilds", ".", "--edit", LEAF, "--ghc", "8.10.7", "--rounds", 1, "--json"]
+    arguments += ["--try", "ghc", "--try", "core"]
     result = cli(*arguments, cwd=project, env=ghc_environment() | {"LABKIT_RUNS": "runs"})
     assert result.returncode == 0, result.stderr
     assert contents(project) == before
     assert sorted(path.name for path in project.iterdir()) == ["app", "lib", "more src"]
-    ((edit, kind, rebuilt),) = (each.values() for each in json.loads(result.stdout))
+    ((edit, kind, rebuilt, _),) = (each.values() for each in json.loads(result.stdout))
     assert (edit, kind) == (LEAF, "comment")
     assert [(m["module"], m["reason"]) for m in rebuilt] == [("Data.Leaf", ""), ("Spliced", "TH")]
     assert all(module["seconds"] > 0 for module in rebuilt)
@@ -65,7 +66,7 @@ def test_an_old_compiler_reruns_splices_and_the_newer_is_measured(cli, project, 
     assert [run.median("start-up", name, "GHC rebuilds") for name in (warm, cold)] == [1, 4]
     page = (run.folder / "report.html").read_text()
     assert "Data.Leaf \N{RIGHTWARDS DASHED ARROW} Spliced" in page
-    assert "With GHC 9.12.1, the slowest edit compiles 1 module in place of 2" in page
+    assert "With GHC 9.12.1, the edit compiles 1 module in place of 2" in page
 
 
 @pytest.mark.parametrize("ghc", ["8.10.7", "9.12.1"])
@@ -106,18 +107,14 @@ def test_a_cabal_project_is_built_by_cabal_and_weighted_by_its_history(project, 
             file.write("\n")
         subprocess.run([*git, "add", project], check=True)
         subprocess.run([*git, "commit", "-qm", "Edit"], check=True)
-    table, run = rebuilds(project, kind="export", advice=True)
+    table, run = rebuilds(project, kind="export", advice=True, tries=["O0", "omit-pragmas"])
     survey = survey_of(run)
     assert "Spliced" in survey.graph.imports["Main"]  # across two components
     assert table["edit"].unique()[[0, -1]].tolist() == ["lib/Helper.hs", "app/Main.hs"]
     assert reasons(table, "lib/Helper.hs")["Gen"] == "Helper changed"
     assert run.failures.empty
-    assert list(run.manifest.benchmarks[-2].variants)[1:] == [
-        "-O0",
-        "-fomit-interface-pragmas",
-        "-fobject-determinism",
-        "the splice plugin",
-    ]
+    assert list(run.manifest.benchmarks[-1].variants)[1:] == ["-O0", "-fomit-interface-pragmas"]
+    assert list(conclude(run).advice[0].others[0].edits_s) == table["edit"].unique().tolist()
     costs = edit_costs(survey, conclude(run).commits).set_index("module")
     assert (costs.index[0], costs["commits"]["Gen"], costs["above"]["Gen"]) == ("Gen", 3, 3)
     above = survey.modules["seconds"][["Gen", "Spliced", "Apart", "Main"]]
@@ -244,10 +241,12 @@ def test_a_compiler_that_stack_never_ran_gets_no_credit(sample_project, build_to
     )
     monkeypatch.setenv("PATH", str(find_ghc("9.2.8").executable.parent), prepend=":")
     build = "stack build --system-ghc --fast"
-    table, run = rebuilds(folder, None, build=build, edits=["src/A.hs"], kind="export", advice=True)
+    table, run = rebuilds(
+        folder, None, build=build, edits=["src/A.hs"], kind="export", advice=True, tries=["ghc"]
+    )
     assert table["module"].tolist()[:2] == ["A", "B"]
     assert not run.values("remedies", "GHC 9.12.1", "total elapsed")
-    assert "could not be measured: GHC 9.12.1 never ran" in conclude(run).answer[-1]
+    assert "could not be measured: GHC 9.12.1 never ran" in conclude(run).details[-1]
 
 
 def test_a_stack_project_needs_no_stack_or_ghc_of_the_users(
@@ -261,8 +260,10 @@ def test_a_stack_project_needs_no_stack_or_ghc_of_the_users(
 def test_a_compiler_that_built_only_a_part_gets_no_credit(project, monkeypatch):
     monkeypatch.setenv("PATH", str(find_ghc("8.10.7").executable.parent), prepend=":")
     build = "ghc lib/Helper.hs && ghc-8.10.7 lib/Data/Leaf.lhs"
-    _, run = rebuilds(project, None, build=build, edits=["lib/Helper.hs"], advice=True)
-    assert f"did not compile 1 module of the project, such as {LEAF}" in conclude(run).answer[-1]
+    _, run = rebuilds(
+        project, None, build=build, edits=["lib/Helper.hs"], advice=True, tries=["ghc"]
+    )
+    assert f"did not compile 1 module of the project, such as {LEAF}" in conclude(run).details[-1]
 
 
 def test_an_edit_after_which_nothing_compiles_is_a_failed_trial(project):
