@@ -56,7 +56,7 @@ def _toolchains() -> Iterator[_Row]:
     known = {pin.prefix for pin in pins}
     for folder in sorted(toolchains_folder().glob("[!.]*")):
         if folder not in known:
-            yield _on_disk(folder.name, "of another labkit version", folder)
+            yield _on_disk(folder.name, "not pinned by this version", folder)
     cached = {
         "compiled programs": programs_folder(),
         "compiled projects": projects_folder(),

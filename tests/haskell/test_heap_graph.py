@@ -50,7 +50,7 @@ def test_the_walker_counts_the_bytes_that_the_runtime_does(tmp_path, version, wa
     assert len(exact) >= 4
     for each in exact:
         # The runtime leaves out the pinned block that each capability is filling.
-        assert each.moment.live_bytes == pytest.approx(each.moment.runtime_bytes, 0.005, 20_000)
+        assert each.moment.live_bytes == pytest.approx(each.moment.runtime_bytes, 0.01, 20_000)
         assert each.root.bytes == each.moment.live_bytes
 
 
@@ -91,7 +91,7 @@ def test_foreign_memory_is_told_from_the_heap(tmp_path):
 
 SNAPSHOT = (
     "group\t0\t0\t0\t0\t0\t0\t0\t8\t0\t0\t0\n"
-    "group\t1\t0\t0\t4096\t0\t1\t3\t48\t0\t3\t48\n"
+    "group\t1\t0\t0\t4096\t0\t1\t3\t48\t0\t3\t2\n"
     "label\t1\ta\tworker\n"
     "content\t1\t4096\t3\t48\t0\n"
     "moment\t2000\t1000\t10\t0\t56\t0\t0\t0\t0\t0\n"

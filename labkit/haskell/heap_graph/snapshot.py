@@ -42,10 +42,9 @@ class Values(NamedTuple):
 class Group:
     """The closures of one shape that hang from one field of the closures of the `parent` group.
 
-    It is entered from there `entries` times. `code` is that of the entry that holds most, which is
-    `largest_bytes`, and `code_above` that of its holder. `closures` is larger than `entries`
-    where the shape repeats, as in a list. `callers` are the frames under a frame, or the functions
-    that a thunk will call.
+    It is entered from there `entries` times. `code` is that of the entry that holds most, and
+    `code_above` that of its holder. `closures` is larger than `entries` where the shape repeats, as
+    in a list. `callers` are the frames under a frame, or the functions that a thunk will call.
     """
 
     parent: "Group | None"
@@ -57,7 +56,7 @@ class Group:
     own_bytes: int
     thunks_above: int
     most_thunks_above: int
-    largest_bytes: int
+    mean_thunks_above: int
     children: list["Group"] = field(default_factory=list, repr=False)
     contents: list[Content] = field(default_factory=list, repr=False)
     referrers: list[Referrer] = field(default_factory=list, repr=False)
@@ -73,6 +72,12 @@ class Group:
     def chain(self) -> int:
         """The most thunks in a row that start here, each of which holds the next."""
         return max(each.most_thunks_above for each in self.subtree()) - self.thunks_above
+
+    @cached_property
+    def mean_chain(self) -> float:
+        """How many thunks in a row lie between here and the average byte."""
+        weighted = sum(each.mean_thunks_above * each.own_bytes for each in self.subtree())
+        return weighted / max(self.bytes, 1) - self.thunks_above
 
     def subtree(self) -> Iterator["Group"]:
         yield self

@@ -2,30 +2,35 @@ import json
 import shutil
 import subprocess
 
-import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import labkit
 from labkit import InputError
-from labkit.commands.profile import listings
-from labkit.commands.profile.facts import notes_of, profiles_of, series_of
-from labkit.commands.profile.memory.growth import grows
-from labkit.commands.profile.memory.census import BY_LINE
 from labkit.commands.profile.source import file_and_line
-from labkit.haskell.symbols import haskell_name
 from labkit.commands.profile.target import EXAMPLE
-from labkit.commands.profile.time.timing import mostly_has_no_line
-from labkit.files import bundled
-from labkit.measure.run import Run
+from labkit.haskell.info_tables import info_table_flags
+from labkit.haskell.symbols import haskell_name
 from labkit.toolchains.ghc import find_ghc
 
-SHOP = bundled("data") / "examples/shop"
 LEAKING = EXAMPLE.read_text()
 MENDED = LEAKING.replace("Mean Int Int", "Mean !Int !Int")
 GUILTY_LINE = 9
-MIB = 2**20
+BY_LINE = info_table_flags()
+SERVER = """import Control.Concurrent
+import Data.IORef
+
+data Server = Server {port :: Int, sessions :: IORef [Int]}
+
+serve :: Server -> IO ()
+serve server = threadDelay 60000000 >> readIORef (sessions server) >>= print . (port server :)
+{-# OPAQUE serve #-}
+
+main :: IO ()
+main = do
+  server <- Server 80 <$> newIORef []
+  mapM_ (\\n -> modifyIORef' (sessions server) (n :)) [1 .. 20000]
+  serve server
+"""
 MOODY = """import Control.Monad
 import System.Environment
 import System.Exit
@@ -60,79 +65,54 @@ def built(source, *flags, ghc="9.12.1"):
     return program
 
 
-def test_the_line_that_leaks_is_first_and_a_fix_shows(cli, source, contents):
+def test_one_run_says_who_holds_the_leak_and_a_fix_shows(cli, source, contents):
     before = contents(source.parent)
-    options = ["--ghc", "9.12.1", "--no-report", "--out", source.parent.with_name("before")]
-    found = json.loads(cli("profile", source.name, *options, "--json", cwd=source.parent).stdout)
+    out = source.parent.with_name("before")
+    printed = cli("profile", source.name, "--ghc=9.12.1", "--out", out, "--json", cwd=source.parent)
     assert contents(source.parent) == before
-    first = found["heap"][0]
-    assert file_and_line(first["source"]) == ("Main.hs", GUILTY_LINE)
-    assert first["growing"]
-    assert first["holds"].startswith("thunks")
-    assert "reading * reading" in first["text"]
-    run = Run(options[-1])
-    margin = series_of(run, "heap", "lines")["amount"]
-    assert first["peak_bytes"] <= margin.max() <= profiles_of(run).peak_bytes
-    assert f"Main.hs:{GUILTY_LINE}" in [each["source"] for each in found["time"]]
-    assert 0.9 < sum(each["share"] for each in found["time"]) <= 1.001
-    assert "0.0%" not in [row[0] for row in listings.time(profiles_of(run), 100).rows]
+    assert printed.stderr.count("Building with") == 1
+    found = json.loads(printed.stdout)
+    first = found["holders"][0]
+    assert (first["kind"], first["verdict"], first["growing"]) == ("thunks", "leak", True)
+    assert file_and_line(first["made_at"][0]["source"]) == ("Main.hs", GUILTY_LINE)
+    assert first["path"][0]["name"] == "thread"
+    assert "reading * reading" in found["heap"][0]["text"]
+    assert found["time"]
+    page = (out / "report.html").read_text()
+    assert all(title in page for title in ("Who holds what", "The path to", "Main.hs, by bytes"))
 
     source.write_text(MENDED.replace("1000000", "20000000"))
-    printed = cli("profile", source, "--only=heap", *options[:3], "--against", options[-1]).stdout
-    assert "The heap grows" not in printed
+    options = ["--only=heap", "--ghc=9.12.1", "--no-report", "--against", out]
+    printed = cli("profile", source, *options).stdout
+    assert printed.startswith("The leak is gone")
     assert "shrank" in printed
 
 
-def test_cost_centres_are_used_where_there_are_profiling_libraries(source):
-    table = profile(source, ghc="9.2.8", only="time", report=True)
-    assert "Main.add" in table["name"].tolist()
-    assert table.set_index("name").loc["the garbage collector", "source"] == ""
-    assert "Time by cost-centre stack" in (table.attrs["folder"] / "report.html").read_text()
+def test_a_build_without_optimisation_is_said_to_be_one(cli, source):
+    options = ["--only=heap", "--ghc=9.12.1", "--no-report", "--ghc-options=-O0"]
+    assert "built without optimisation" in " ".join(cli("profile", source, *options).stdout.split())
 
 
-def test_a_program_with_splices_gets_cost_centres_too(tmp_path, contents):
-    shop = shutil.copytree(SHOP, tmp_path / "shop")
-    before = contents(shop)
-    table = profile(shop / "Main.hs", ghc="9.2.8", only="time")
-    assert table.set_index("name").loc["the garbage collector", "source"] == ""
-    assert any(table["source"].str.match(r"\w+\.hs:"))
-    assert contents(shop) == before
+def test_a_dynamic_program_falls_back_to_a_census(cli, source):
+    options = ["--only=heap", "--ghc=9.12.1", "--no-report", "--ghc-options=-dynamic", "--json"]
+    found = json.loads(cli("profile", source, *options).stdout)
+    assert not found["holders"]
+    assert found["heap"][0]["peak_bytes"] > 10_000_000
+    assert "link without -dynamic" in found["methods"][0]
 
 
-def test_lines_can_be_had_in_place_of_cost_centres(source):
-    table = profile(source, ghc="9.2.8", only="time", by_line=True)
-    profiles = profiles_of(Run(table.attrs["folder"]))
-    assert profiles.work_unit == "instructions"
-    assert any(each.source.startswith(source.name) for each in profiles.time)
-
-
-def test_instructions_are_counted_where_only_the_profiling_build_fails(tmp_path, monkeypatch):
-    """Cabal builds the objects that splices need only if the package lists the extension."""
-    monkeypatch.setenv("CABAL_DIR", str(tmp_path / "cabal"))
-    shop = shutil.copytree(SHOP, tmp_path / "shop")
-    (shop / "shop.cabal").write_text(
-        "cabal-version: 2.4\nname: shop\nversion: 1\nexecutable shop\n  main-is: Main.hs\n"
-        "  other-modules: Catalog Prices Shipping Tables Totals\n"
-        "  build-depends: base, containers, template-haskell\n"
-    )
-    run = Run(profile(shop, ghc="9.2.8", only="time").attrs["folder"])
-    assert profiles_of(run).work_unit == "instructions"
-    assert "the profiling build failed" in notes_of(run).methods[0]
-    (errors,) = run.folder.glob("raw/*/profiled-build.txt")
-    assert "cannot find object file" in errors.read_text()
-
-
-def test_time_with_no_line_is_weighed_without_the_collectors():
-    collector, loop, own = ("the garbage collector", ""), ("Main.$wgo3", ""), ("Main.f", "A.hs:1:1")
-    assert mostly_has_no_line({collector: 1, loop: 6, own: 4})
-    assert not mostly_has_no_line({collector: 90, loop: 4, own: 6})
+def test_a_server_that_is_stopped_is_seen_as_it_was_then(tmp_path):
+    (tmp_path / "Main.hs").write_text(SERVER)
+    table = profile(tmp_path / "Main.hs", ghc="9.12.1", stop_after_s=5)
+    assert "stopped after 5 s" in table.attrs["partial"][0]
+    assert table.attrs["holders"]["name"][0] == "sessions"
 
 
 def test_an_old_compiler_falls_back_to_kinds_of_closure(cli, source, contents):
     before = contents(source.parent)
     options = ["--ghc=8.10.7", "--only=heap", "--no-report"]
     printed = " ".join(cli("profile", source, *options, cwd=source.parent).stdout.split())
-    assert "Source lines need GHC 9.2" in printed
+    assert "Holders need GHC 9.2" in printed
     assert "thunks" in printed
     assert contents(source.parent) == before
 
@@ -203,20 +183,6 @@ def test_what_cannot_be_profiled_says_why(cli, target, status, message):
     result = cli("profile", target, "--only=heap", "--no-report")
     assert result.returncode == status
     assert message in result.stderr
-
-
-@given(st.integers(12, 60), st.integers(2, 8))
-def test_only_a_floor_that_keeps_rising_is_growth(censuses, tooth):
-    def evenly(sizes):
-        return grows(sizes, np.linspace(0, 1, len(sizes) + 1)[1:])
-
-    rising, places = np.arange(1, censuses + 1) * MIB, np.arange(3 * censuses)
-    assert evenly(rising)
-    assert evenly(np.append(rising, np.zeros(censuses)))
-    assert not evenly(rising // 100)
-    assert not evenly(np.minimum(rising, rising[censuses // 6]) * 10)
-    assert not evenly(places % tooth * 50 * MIB + places)
-    assert not grows(rising, np.linspace(0, 0.1, censuses))
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from labkit.measure.records import Facts
 from labkit.units import MISSING, format_bytes
 
 _SMALL_HEAP_BYTES = 4 * 2**20
-_WORTH_SHARING = 0.1
+_WORTH_SHARING, _WORTH_LEADING = 0.1, 0.2
 
 
 def memory_section(profile: MemoryProfile, earlier: MemoryProfile | None) -> Section:
@@ -46,7 +46,15 @@ def sentence(holder: Holder) -> str:
 
 
 def _on_holders(profile: MemoryProfile, earlier: MemoryProfile | None) -> list[str]:
-    troubled = [each for each in profile.holders if each.growing]
+    least = _WORTH_LEADING * profile.holders[0].bytes
+    troubled = [each for each in profile.holders if each.growing and each.bytes >= least]
+    if not troubled and (
+        small := next((each for each in profile.holders if each.verdict == "leak"), None)
+    ):
+        return [
+            f"Most of the heap is in use, but a small part leaks. {sentence(small)}",
+            small.cure,
+        ]
     if leak := next((each for each in troubled if each.verdict == "leak"), None):
         return [f"The program leaks. {sentence(leak)}", leak.cure]
     opening = []

@@ -12,6 +12,7 @@ from labkit.commands.profile.memory.own_types import OwnType, OwnTypes
 from labkit.commands.profile.source import file_and_line
 from labkit.haskell.info_tables import InfoTable
 from labkit.haskell.sampler.frames import Role
+from labkit.haskell.sampler.log import Loaded
 from labkit.haskell.sampler.own_code import OwnCode
 from labkit.haskell.sampler.places import Places
 
@@ -86,6 +87,11 @@ class Closure:
     library: str = ""
     type: str = ""
 
+    @property
+    def is_record(self) -> bool:
+        """Whether it is a constructor of the user's or a library's own, and no common container."""
+        return bool(self.own_type) or (self.sort is Sort.CONSTRUCTOR and "." in self.noun)
+
 
 _ROOT = Closure(sort=Sort.OTHER, noun="closure")
 
@@ -95,7 +101,7 @@ class Closures:
         self, program: Path, tables: Mapping[int, InfoTable], own: OwnCode, types: OwnTypes
     ) -> None:
         self.own, self.types, self._tables = own, types, tables
-        self._places = Places(program, own, is_program=True)
+        self._places = Places(Loaded(program, 0, 0, 0, 0), own, is_program=True)
         self.of = cache(self._closure)
 
     def _closure(self, code: int) -> Closure:
@@ -111,7 +117,7 @@ class Closures:
             return Closure(sort=sort, noun=noun, own_type=own_type, place=place)
         library = ""
         if not place and sort in (Sort.FUNCTION, Sort.THUNK, Sort.TOP_LEVEL, Sort.FRAME):
-            frame = self._places.frames_at(code)[-1]
+            frame = self._places.frames_at(code, is_frame=False)[-1]
             if frame.file:
                 place = self._named(f"{frame.file}:{frame.line}", "")
             elif frame.role is Role.LIBRARY:

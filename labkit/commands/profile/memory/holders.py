@@ -39,7 +39,7 @@ class Holders:
             if each.live_bytes < _LARGE_ENOUGH * self.peak.live_bytes or not each.keys:
                 break
             key = each.keys[0]
-            is_cause = is_chain(each.masses[key]) or (key.kind == "stack" and not is_unwinding)
+            is_cause = is_chain(each.masses[key]) if is_unwinding else key.kind == "stack"
             if is_cause and not each.divider.is_unwinding() and self._is_troubled(each):
                 return each
         return self.peak

@@ -40,6 +40,11 @@ def with_article(noun: str) -> str:
     return f"{'an' if re.match('[AEIOUaeiou]|MVar', noun) else 'a'} {noun}"
 
 
+def _shown(noun: str) -> str:
+    module, _, name = noun.rpartition(".")
+    return f"the constructor `{name}` of {module}" if module else with_article(noun)
+
+
 class Holds:
     def __init__(self, closures: Closures) -> None:
         self._closures = closures
@@ -58,7 +63,8 @@ class Holds:
             phrase = f"{root.phrase}; by its type, that is {field.phrase} ({field.source})"
             return _field_hold(field, phrase)
         outer = [noun for noun in nouns if noun != self._of(mass.focus).noun]
-        through = f"{with_article(outer[-1])} in " if outer else ""
+        records = [noun for noun in outer if "." in noun]  # a library's, which say most
+        through = "".join(f"{_shown(noun)} in " for noun in records[:1] or outer[-1:])
         return Hold(step=root.step, phrase=through + root.phrase, is_named=root.is_named)
 
     def path_of(self, mass: Mass) -> list[Step]:
@@ -106,6 +112,9 @@ class Holds:
             if closure.sort not in (Sort.CONSTRUCTOR, Sort.CELL, Sort.ARRAY):
                 found = found if closure.sort is Sort.BYTES else []
             elif closure.noun not in found[-1:] and not self._is_inside(group):
+                # The optimiser may have taken the channel apart, and left its cells.
+                if closure.noun in _CHANNELS and found[-1:] in (["MVar"], ["TVar"]):
+                    found.pop()
                 found.append(closure.noun)
         return found
 
@@ -193,7 +202,7 @@ class Holds:
         if first := next(filter(None, outer), None):
             return f"under {first.phrase}, in {root.phrase}"
         nouns = self.nouns(path[:-1])
-        return f"in {with_article(nouns[0])} in {root.phrase}" if nouns else f"in {root.phrase}"
+        return f"in {_shown(nouns[0])} in {root.phrase}" if nouns else f"in {root.phrase}"
 
     def _root_hold(self, path: Sequence[Group]) -> Hold:
         root = self._of(path[0])

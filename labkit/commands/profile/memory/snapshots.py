@@ -13,6 +13,7 @@ from labkit.commands.profile.memory.own_types import OwnTypes
 from labkit.commands.profile.memory.resident import resident_findings
 from labkit.commands.profile.recording import Probe, Recorder, Recording
 from labkit.commands.profile.series import notes_table
+from labkit.commands.profile.settings import ProfileSettings
 from labkit.commands.profile.source import Sources, file_and_line
 from labkit.haskell.heap_graph.linking import walker_environment, walker_link_flags
 from labkit.haskell.heap_graph.snapshot import History
@@ -27,6 +28,7 @@ from labkit.toolchains.ghc import Ghc
 from labkit.units import counted, format_bytes
 
 _BEFORE_STOPPING_S = 0.3
+_TINY_BYTES = 2**20
 _UNOPTIMISED = (
     "The program was built without optimisation, where thunks pile up that -O would remove. "
     "To see what users get, add --ghc-options=-O."
@@ -50,16 +52,17 @@ def from_snapshots(recorder: Recorder, histories: list[History], harness: Harnes
     if lost := sum(each.kind == "lost" for each in history.events):
         partial.append(f"{counted(lost, 'snapshot')} could not be taken, so a peak may be missing.")
     if not history.snapshots:
-        if ending.trouble:
-            raise TrialError(f"there is no snapshot, since {ending.trouble}", ending.stderr)
-        partial += [*ending.remarks, _too_short(recorder)]
-        return Observation({}, series={"notes": notes_table(partial, [])})
+        cause = ending.cause or "the program never collected"
+        raise TrialError(f"there is no snapshot, since {cause}", ending.stderr)
     assert recorder.target.project
     closures = closures_of(history, recording, recorder.target.project, harness)
     found, sources = Holders(history, closures), Sources(recorder.target)
     holders, snapshot = found.listed(), found.telling.snapshot
     is_troubled = any(each.growing for each in holders)
-    findings = [*_findings(found, recording), *resident_findings(history, is_troubled=is_troubled)]
+    findings = [
+        *_findings(found, recording, recorder.settings),
+        *resident_findings(history, is_troubled=is_troubled),
+    ]
     series = tables.holder_tables(holders) | {
         "findings": pd.DataFrame([each.model_dump() for each in findings]),
         "sites": tables.sites_table(found, closures, sources),
@@ -100,7 +103,7 @@ def _own_files(project: Project, own: OwnCode, in_use: set[str]) -> Iterator[Own
             yield file
 
 
-def _findings(found: Holders, recording: Recording) -> Iterator[Finding]:
+def _findings(found: Holders, recording: Recording, settings: ProfileSettings) -> Iterator[Finding]:
     if found.telling is not found.peak:
         peak = format_bytes(found.peak.live_bytes)
         how = (
@@ -110,13 +113,12 @@ def _findings(found: Holders, recording: Recording) -> Iterator[Finding]:
         )
         text = f"The heap peaks later, at {peak}, while those {how}."
         yield Finding(text=text, leads=False)
+    if len(found.divisions) == 1 and found.peak.live_bytes < _TINY_BYTES:
+        advice = "more work" if settings.stdin else "more work, or its input with --stdin"
+        text = f"The program hardly allocated. If that is a surprise, give it {advice}."
+        yield Finding(text=" ".join([*recording.ending.remarks, text]), leads=True)
     if not recording.build.is_optimised:
         yield Finding(text=_UNOPTIMISED, leads=True)
-
-
-def _too_short(recorder: Recorder) -> str:
-    advice = "more work" if recorder.settings.stdin else "more work, or its input with --stdin"
-    return f"The program ended before its first collection, with a tiny heap. Give it {advice}."
 
 
 def _method(histories: list[History], found: Holders) -> str:

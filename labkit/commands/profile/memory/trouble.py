@@ -1,15 +1,16 @@
 """Each kind of mass in words, with its usual cure."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from labkit.commands.profile.memory.closures import Closures, Sort
 from labkit.commands.profile.memory.facts import Kind
 from labkit.commands.profile.memory.holding import Holds, with_article
 from labkit.commands.profile.memory.masses import Divider, Mass, contents_of, path_to
+from labkit.haskell.heap_graph.snapshot import Group
 from labkit.units import counted, format_bytes
 
-_LONG_CHAIN, _MANY = 50, 50
+_LONG_CHAIN, _MANY = 10, 50
 
 _CURES: dict[Kind, str] = {
     "thunks": "Evaluate each value before it is stored: a strict field or binding, or the strict "
@@ -35,7 +36,12 @@ def cure_for(mass: Mass, holds: Holds) -> str:
 
 
 def is_chain(masses: Sequence[Mass]) -> bool:
-    return masses[0].kind == "thunks" and _longest_chain(masses) >= _LONG_CHAIN
+    """Whether most of it hangs from long chains, and not just some corner."""
+    if masses[0].kind != "thunks":
+        return False
+    thunks = [group for mass in masses for group in mass.troubled]
+    chained = sum(each.bytes for each in thunks if each.mean_chain >= _LONG_CHAIN)
+    return 2 * chained >= sum(each.bytes for each in thunks)
 
 
 def _longest_chain(masses: Sequence[Mass]) -> int:
@@ -78,15 +84,24 @@ def _structure(masses: Sequence[Mass], closures: Closures) -> str:
     focus = masses[0].focus
     closure, nouns = closures.of(focus.code), Holds(closures).nouns(path_to(focus))
     count = sum(mass.focus.closures for mass in masses)
-    if closure.sort in (Sort.BYTES, Sort.FUNCTION, Sort.OTHER) or not nouns:
-        return with_article(closure.noun) if count == 1 else counted(count, closure.noun)
-    if closure.own_type:
+    if closure.is_record:
         return f"{count:,} of `{closure.noun}`"
-    own = Counter[str]()
-    for each in contents_of([mass.focus for mass in masses]):
-        if closures.of(each.code).own_type:
-            own[closures.of(each.code).noun] += each.closures
-    whole = with_article(nouns[-1]) if focus.entries < _MANY else f"{nouns[-1]}s"
-    for name, number in own.most_common(1):
+    records = Counter[str]()
+    for group in (each for mass in masses for each in _first_records(mass.focus, closures)):
+        records[closures.of(group.code).noun] += group.closures
+    if closure.sort in (Sort.BYTES, Sort.FUNCTION, Sort.OTHER) or not nouns:
+        whole = with_article(closure.noun) if count == 1 else counted(count, closure.noun)
+        count = 1
+    else:
+        whole = with_article(nouns[-1]) if focus.entries < _MANY else f"{nouns[-1]}s"
+    for name, number in records.most_common(1):
         return f"{whole} with {number:,} of `{name}`"
     return f"{whole} of {counted(count, 'node')}" if count > 1 else whole
+
+
+def _first_records(group: Group, closures: Closures) -> Iterator[Group]:
+    for child in group.children:
+        if closures.of(child.code).is_record:
+            yield child
+        else:
+            yield from _first_records(child, closures)

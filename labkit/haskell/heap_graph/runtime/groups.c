@@ -21,7 +21,7 @@ typedef struct {
     /* Of the closures by which it is entered from its parent: how many, and which holds most. */
     StgWord entries, entered_words;
     Node largest;
-    StgWord total_words, closures, words;
+    StgWord total_words, closures, words, chained_words;
     uint32_t longest_chain, kept_as;
 } Group;
 
@@ -129,6 +129,7 @@ static void tally_contents(void) {
         const Code *code = code_of(node);
         group->closures += code->shape == group->shape;
         group->words += graph->words[node];
+        group->chained_words += (StgWord)graph->words[node] * chain[node];
         if (chain[node] > group->longest_chain) group->longest_chain = chain[node];
         bool is_array = code->pointer == &stg_ARR_WORDS_info;
         StgWord extra = is_array ? sizeof(StgWord) * graph->extra[node]
@@ -182,7 +183,8 @@ static void write_group(uint32_t number) {
     uint32_t longest = group->longest_chain;
     heap_line("group\t%u\t%u\t%u\t%lu\t%lu\t%lu\t%lu\t%lu\t%u\t%u\t%lu", number, group->parent,
               group->field, address_of(largest), address_of(above), group->entries, group->closures,
-              sizeof(StgWord) * group->words, chain[above], longest, sizeof(StgWord) * held[largest]);
+              sizeof(StgWord) * group->words, chain[above], longest,
+              group->words ? group->chained_words / group->words : 0);
     if (code_of(largest)->is_frame) write_callers(number, largest);
     if (code_of(largest)->is_thunk) write_functions(number, place_of(largest));
     if (code_of(largest)->pointer == &stg_TSO_info) write_label(number, place_of(largest));
@@ -190,7 +192,7 @@ static void write_group(uint32_t number) {
 
 static void write_contents(void) {
     for (const Tally *each = tallies; each < tallies + TALLY_SLOTS; each++) {
-        if (!each->count || each->words < held[0] / TALLY_PARTS) continue;
+        if (!each->count || (!each->extra && each->words < held[0] / TALLY_PARTS)) continue;
         heap_line("content\t%lu\t%lu\t%lu\t%lu\t%lu", each->key >> 32,
                   heap_code_address(graph->codes[(uint32_t)each->key].pointer), each->count,
                   sizeof(StgWord) * each->words, each->extra);

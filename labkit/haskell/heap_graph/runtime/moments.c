@@ -222,8 +222,9 @@ static void finish(void) {
     labkit_is_snapshotting = 0;
 }
 
+/* A program that has never collected gets its one snapshot from the runtime's last collection. */
 static void before_shutdown(void) {
-    if (state.process == getpid()) {
+    if (state.process == getpid() && state.snapshots) {
         pthread_mutex_lock(&collecting);
         finish();
         pthread_mutex_unlock(&collecting);
@@ -249,6 +250,7 @@ void __wrap_initScheduler(void) {
     programs_config = runtime_config;
     runtime_config.gcDoneHook = after_collection;
     runtime_config.onExitHook = before_shutdown;
+    RtsFlags.TraceFlags.user = true; /* or else a recent base skips traceMarker */
     atexit(finish);
     sem_init(&requests, 0, 0);
     sigaction(SIGRTMAX, &(struct sigaction){.sa_handler = on_request, .sa_flags = SA_RESTART}, NULL);
