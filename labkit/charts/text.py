@@ -14,6 +14,7 @@ from labkit.units import MISSING
 # JupyterLab would otherwise typeset whatever lies between two dollar signs.
 _NO_MATH = "tex2jax_ignore mathjax_ignore"
 _FIGURE = re.compile("-?[0-9]|[\N{LESS-THAN OR EQUAL TO}" + MISSING + "]|$")
+_NAME = re.compile(r"`((?:[\w.]|&#x27;){1,80})`")
 _LONGEST_LABEL = 32
 
 
@@ -41,7 +42,7 @@ class Table:
             for row in cells.itertuples(index=False)
         )
         caption = f'<p class="caption"><b>{escape(self.caption)}</b></p>' if self.caption else ""
-        notes = "".join(f'<p class="note">{_words(note)}</p>' for note in self.notes)
+        notes = "".join(f'<p class="note">{_sentences(note)}</p>' for note in self.notes)
         table = (
             '<div class="scroll"><table style="margin-left:0">'
             f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>{notes}"
@@ -63,7 +64,7 @@ class Prose:
         return "\n\n".join(self.paragraphs)
 
     def _repr_html_(self) -> str:
-        body = "".join(f"<p>{_words(paragraph)}</p>" for paragraph in self.paragraphs)
+        body = "".join(f"<p>{_sentences(paragraph)}</p>" for paragraph in self.paragraphs)
         return f'<div class="{self.kind} {_NO_MATH}">{body}</div>' if body else ""
 
 
@@ -132,6 +133,13 @@ def _words(text: str) -> str:
     """Escaped, with no line break inside a flag such as -N4, and labkit's commands as code."""
     html = re.sub(r"`(labkit [^`]{1,80})`", r"<code>\1</code>", escape(text))
     return re.sub(r"(?<!\S)-\w{1,12}\b", r'<span style="white-space:nowrap">\g<0></span>', html)
+
+
+def _sentences(text: str) -> str:
+    """Our own, in which a name in backticks is code. In quoted source, backticks are Haskell's."""
+    parts = re.split("(“[^”]*”)", _words(text))
+    parts[::2] = [_NAME.sub(r"<code>\1</code>", each) for each in parts[::2]]
+    return "".join(parts)
 
 
 def _kind(name: str, cells: Sequence[str]) -> str:

@@ -28,6 +28,7 @@ CORE_MARK = "Result size of Tidy Core"
 # How a build is timed: in every part, or as users run it, with only its modules noted.
 DETAILED, PLAIN = "detailed", "plain"
 
+_BY_CABAL = "-fbuilding-cabal-package"
 _WAYS = ("-no-link", "-dynamic", "-prof", "-shared")
 
 
@@ -57,6 +58,17 @@ def is_of_the_project(words: list[str], root: str) -> bool:
 
 def value_of(flag: str, words: list[str]) -> str | None:
     return words[words.index(flag) + 1] if flag in words[:-1] else None
+
+
+def links(words: list[str]) -> bool:
+    is_library = _BY_CABAL in words and "-o" not in words
+    return not is_library and not {"-no-link", "-shared"} & set(words)
+
+
+def must_compile_first(words: list[str], link_flags: list[str]) -> bool:
+    """GHC would also link our objects into the library from which it runs splices."""
+    is_compiled = _BY_CABAL in words and "-fforce-recomp" not in words
+    return not is_compiled and any(flag.startswith("-optl") for flag in link_flags)
 
 
 def have_flags_changed(words: list[str], folder: str) -> bool:
@@ -115,10 +127,15 @@ def main(setup_file: str, *arguments: str) -> None:
         status = subprocess.call(argv)
         note(setup, started, words=words, lines=[], is_make=False)
         sys.exit(status)
-    links = not {"-no-link", "-shared"} & set(words)
-    added = [*setup["flags"], *(setup["link_flags"] if links else [])]
+    added = list(setup["flags"])
     if not timing and have_flags_changed(words, setup["seen"]):
         added.append("-fforce-recomp")
+    if links(words) and setup["link_flags"]:
+        if must_compile_first([*words, *added], setup["link_flags"]):
+            if status := subprocess.call([ghc, *arguments, *added, "-no-link"]):
+                sys.exit(status)
+            added.append("-fno-force-recomp")
+        added += setup["link_flags"]
     argv = [ghc, *arguments, *added]
     lines = timed_lines(argv, is_detailed=timing == DETAILED) if timing else []
     note(setup, started, words=words + added, lines=lines, is_make=True)

@@ -40,10 +40,11 @@ def annotated(run: Run, part: str, heading: str, written: Callable[[float], str]
     if (lines := series_of(run, part, "lines")).empty:
         return []
     lines[heading] = [written(amount) if amount else "" for amount in lines["amount"]]
+    files = sorted(lines.groupby("file"), key=lambda each: -each[1]["amount"].sum())
     return [
         Table(
             rows.rename(columns={"text": "code"})[[heading, "line", "code"]],
             f"{file}, by {heading}",
         )
-        for file, rows in lines.groupby("file", sort=False)
+        for file, rows in files
     ]

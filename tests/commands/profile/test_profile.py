@@ -200,3 +200,8 @@ def test_what_cannot_be_profiled_says_why(cli, target, status, message):
 )
 def test_symbols_are_named_as_in_haskell(symbol, name):
     assert haskell_name(symbol) == name
+
+
+def test_splices_run_though_the_walker_is_linked_in(sample_project, build_tools):
+    table = profile(sample_project("two-components"), ghc="9.12.1")
+    assert len(table.attrs["holders"])

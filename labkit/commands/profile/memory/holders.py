@@ -1,6 +1,7 @@
 """The holders of a program's memory, at the moment that tells most."""
 
 from labkit.commands.profile.memory.closures import Closures
+from labkit.commands.profile.memory.clues import cut_of_slice
 from labkit.commands.profile.memory.division import Division, Key
 from labkit.commands.profile.memory.facts import Holder
 from labkit.commands.profile.memory.holding import Holds, at
@@ -50,6 +51,12 @@ class Holders:
     def _holder(self, key: Key) -> Holder:
         masses, hold = self.telling.masses[key], self.telling.holds[key]
         verdict, makers = self._verdicts.of(key, self.telling), self._holds.makers_of(masses[0])
+        if (
+            key.kind == "slices"
+            and makers
+            and (cut := cut_of_slice(makers[0], self._closures.types))
+        ):
+            makers.insert(0, cut)
         what = what_it_is(masses, self._closures, self.telling.divider)
         if makers and key.kind not in ("stack", "threads"):
             verb = "made" if key.kind in ("thunks", "slices") else "filled"
@@ -64,7 +71,7 @@ class Holders:
             what=what,
             held_by=hold.phrase,
             also_held_by=self._holds.also_holding(masses[0], hold),
-            cure="" if verdict == "in use" else cure_for(masses[0], self._holds),
+            cure="" if verdict == "in use" else cure_for(masses[0], self._closures),
             path=self._holds.path_of(masses[0]),
             made_at=makers,
         )

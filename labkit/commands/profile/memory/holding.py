@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from labkit.commands.profile.memory.closures import Closure, Closures, Sort
+from labkit.commands.profile.memory.clues import fork_of
 from labkit.commands.profile.memory.facts import Step
 from labkit.commands.profile.memory.masses import Mass, contents_of, path_to
 from labkit.commands.profile.memory.own_types import OwnField
@@ -17,7 +18,6 @@ _CHANNELS = ("Chan", "TChan", "TQueue")
 # What these are made of is their own business.
 _CLOSED = (*_CHANNELS, "TBQueue", "Seq", "Text", "ByteString", "HashMap")
 _PLUMBING = ("MVar", "TVar", "array", "byte array", "ForeignPtr", "list")
-_FORKS = re.compile(r"\b(?:fork(?:IO|OS|On|Finally)\w*|\w*[aA]sync\w*)\b")
 _MOST_MAKERS, _SMALLEST_MAKER, _WORTH_NAMING = 5, 0.02, 0.5
 
 
@@ -244,26 +244,9 @@ class Holds:
             return Hold(step=step, phrase=f"calls of {at(step)} that have yet to return")
         threads = path_to(mass.focus)[0]
         label = f", labelled “{threads.label}”" if threads.label else ""
-        if fork := self._fork_of(step):
+        if fork := fork_of(step, self._closures.types):
             return Hold(step=fork, phrase=f"waiting in {at(step)}, forked in {at(fork)}{label}")
         return Hold(step=step, phrase=f"waiting in {at(step)}{label}")
-
-    def _fork_of(self, waiting: Step) -> Step | None:
-        """No thread knows where it was forked. A line of the source may be the only candidate."""
-        name = re.compile(rf"\b{re.escape(waiting.name.split('.')[0])}\b")
-        forks = [
-            (file, number, line)
-            for file in self._closures.types.files
-            for number, line in enumerate(file.lines, 1)
-            if _FORKS.search(line) and file.definitions.at(number)
-        ]
-        naming = [each for each in forks if name.search(each[2])]
-        within = [each for each in forks if name.fullmatch(each[0].definitions.at(each[1]))]
-        found = naming or within or forks
-        if len(found) != 1:
-            return None
-        file, number, _ = found[0]
-        return Step(name=file.definitions.at(number), source=f"{file.name}:{number}")
 
 
 def _field_hold(field: OwnField, phrase: str) -> Hold:

@@ -77,6 +77,11 @@ class OwnTypes:
         file, constructor = self._constructors[qualified]
         return OwnType(file, constructor, pointer_fields(constructor, pointers, self._aliases))
 
+    def slice_fields(self) -> set[str]:
+        fields = (field for _, each in self._constructors.values() for field in each.fields)
+        slices = (["Text"], ["ByteString"])
+        return {each.name for each in fields if expanded(each.types, self._aliases) in slices}
+
     def only_field_for(self, nouns: Sequence[str], inside: Collection[str]) -> OwnField | None:
         """The optimiser takes records apart, and erases newtypes. A value's type may still tell.
 

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from labkit.commands.profile.memory.closures import Closures, Sort
+from labkit.commands.profile.memory.clues import duplicate_of_channel
 from labkit.commands.profile.memory.facts import Kind
-from labkit.commands.profile.memory.holding import Holds, with_article
+from labkit.commands.profile.memory.holding import Holds, at, with_article
 from labkit.commands.profile.memory.masses import Divider, Mass, contents_of, path_to
 from labkit.haskell.heap_graph.snapshot import Group
 from labkit.units import counted, format_bytes
@@ -23,15 +24,18 @@ _CURES: dict[Kind, str] = {
     "slices": "Copy each slice before it is kept, with Text.copy or ByteString.copy.",
     "pinned": "Keep small, long-lived strings unpinned, as ShortByteString or Text.",
 }
-_UNREAD_CHANNEL = (
-    "Nothing reads this end of the channel, or not as fast as it is written. If the readers have "
-    "duplicates, use a broadcast channel, such as newBroadcastTChan; else bound it."
-)
+_UNREAD_CHANNEL = "Nothing reads this end of the channel, or not as fast as it is written."
 
 
-def cure_for(mass: Mass, holds: Holds) -> str:
+def cure_for(mass: Mass, closures: Closures) -> str:
+    holds = Holds(closures)
     if mass.kind in ("structure", "top-level") and holds.is_in_channel(mass):
-        return _UNREAD_CHANNEL
+        if duplicate := duplicate_of_channel(closures.types):
+            return (
+                f"{_UNREAD_CHANNEL} The reader has a duplicate, from {at(duplicate)}. Write to a "
+                "channel that keeps nothing, such as that of newBroadcastTChan."
+            )
+        return f"{_UNREAD_CHANNEL} Read it, or use a bounded one, such as a TBQueue."
     return _CURES["structure" if mass.kind == "top-level" and holds.is_in_cell(mass) else mass.kind]
 
 
