@@ -30,14 +30,21 @@ def ranked(table: pd.DataFrame, shares: "pd.Series[float]") -> Ranking:
     return sorted(zip(table["name"], shares, strict=True), key=lambda each: -each[1])
 
 
-def by_caller(table: pd.DataFrame) -> Ranking:
-    return ranked(table, table["share_with_libraries"].astype(float).fillna(table["share"]))
-
-
 def by_perf(project: Path, arguments: Sequence[str], stdin: str, folder: Path) -> Ranking:
     program, _ = plain_cabal_build(project, folder)
     data = str(folder / "perf.data")
-    record = ["perf", "record", "-q", "-e", "cpu-clock", "-o", data, str(program), *arguments]
+    record = [
+        "perf",
+        "record",
+        "-q",
+        "--per-thread",
+        "-e",
+        "cpu-clock",
+        "-o",
+        data,
+        str(program),
+        *arguments,
+    ]
     with open(stdin, "rb") as file:
         subprocess.run(record, stdin=file, stdout=subprocess.DEVNULL, check=True)
     report = ["perf", "report", "-i", data, "--stdio", "--sort=symbol", "--no-demangle"]
@@ -73,7 +80,9 @@ def main() -> None:
             for uses_centres in (False, True)
         )
         own = sampled[~sampled["role"].isin(["library", "foreign call", "runtime"])]
-        print(side_by_side(sampled=by_caller(own), cost_centres=by_caller(centres)), end="\n\n")
+        with_libraries = own["share_with_libraries"].astype(float).fillna(own["share"])
+        by_centre = ranked(centres, centres["share"])
+        print(side_by_side(sampled=ranked(own, with_libraries), cost_centres=by_centre), end="\n\n")
         if shutil.which("perf"):
             perf = by_perf(given.project, given.arguments, given.stdin, Path(scratch))
             print(side_by_side(sampled=ranked(sampled, sampled["share"]), perf=perf))

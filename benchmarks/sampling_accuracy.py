@@ -53,7 +53,7 @@ def examine(program: Path, version: str, tenths: int) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--ghc", default="9.12.1", metavar="VERSION")
-    parser.add_argument("--tenths", type=int, default=80)
+    parser.add_argument("--tenths", type=int, default=60)
     given = parser.parse_args()
     columns = ["program", "samples", "with a stack", "true", "found", "worst, in points"]
     rows = [examine(program, given.ghc, given.tenths) for program in PROGRAMS]

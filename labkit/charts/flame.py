@@ -58,7 +58,8 @@ def flame_change_chart(frames: pd.DataFrame, unit: str, *, title: str) -> Chart:
     frames = frames.assign(change=frames["after"] - frames["before"])
     largest = max(float(frames["change"].abs().max()), 1)
     scale = alt.Scale(domain=[-largest, 0, largest], range=_CHANGE_SHADES, interpolate="rgb")
-    legend = alt.Legend(title=f"change in {unit}", gradientLength=240, tickCount=5)
+    half = float(f"{largest / 2:.1g}")  # a label at either end would be cut off
+    legend = alt.Legend(title=f"change in {unit}", gradientLength=240, values=[-half, 0, half])
     amounts = [
         alt.Tooltip(f"{side}:Q", format=",.0f", title=f"{unit} {side}")
         for side in ("before", "after")

@@ -46,7 +46,7 @@ class Definitions:
         return self._found[place - 1].name if place else ""
 
     def line_of(self, name: str) -> int | None:
-        return next((each.line for each in self._found if each.name == name), None)
+        return next((each.line for each in self._found if name and each.name == name), None)
 
     def code_of(self, name: str) -> list[bytes]:
         """Its words, without comments, to tell whether it was edited."""

@@ -167,6 +167,13 @@ def test_allocation_adds_up_and_is_the_same_with_the_sampler(tmp_path):
     assert by_function["Main.buffers"] == pytest.approx(20000 * 100000 / stated, abs=0.03)
 
 
+def test_allocation_is_split_rightly_within_a_loop_that_repeats_to_the_byte(tmp_path):
+    _, spending = sampled(tmp_path, awkward(), "tuples", "+RTS", "-A1m")
+    by_function = shares(spending.allocated_bytes, lambda stack: charged_frame(stack).name)
+    assert by_function["Main.narrow"] == pytest.approx(0.25, abs=0.05)
+    assert by_function["Main.wide"] == pytest.approx(0.75, abs=0.05)
+
+
 def test_a_sleep_is_waiting_and_is_not_cut_short(tmp_path):
     done, spending = sampled(tmp_path, awkward(), "sleeps", "+RTS", "-V0")
     assert done.stdout.split() == ["0"] * 5

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from labkit.commands.bench.facts import profiles_of
 from labkit.commands.bench.moves import Move, moves_of
@@ -49,8 +50,7 @@ def explanation_of(run: Run) -> Explanation:
     moves, sentences, notes = list[Move](), list[str](), [_METHOD]
     for older, newer in pairs[:MOST_PAIRS]:
         found = moves_of(run, older, newer)
-        firsts = {move.metric: move for move in reversed(found)}
-        sentences += [_sentence(firsts[metric]) for metric in _NOUNS if metric in firsts]
+        sentences += [_sentence(next(same)) for _, same in groupby(found, lambda move: move.metric)]
         if not found:
             sentences.append(_why_none(run, older, newer))
         moves += found

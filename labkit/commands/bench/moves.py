@@ -72,7 +72,7 @@ class Move:
 
 
 def moves_of(run: Run, older: str, newer: str) -> list[Move]:
-    """Those beyond chance, for each metric. First come those that moved as the whole did."""
+    """Those beyond chance. First come the metric that moved most, and what moved as it did."""
     good = [each for each in run.trials(profiles_of(older, newer)) if each.status == "ok"]
     old, new = ({t.round: t for t in good if t.variant == name} for name in (older, newer))
     rounds = sorted(old.keys() & new.keys())
@@ -80,7 +80,7 @@ def moves_of(run: Run, older: str, newer: str) -> list[Move]:
         return []
     before, after = (_Profile(run, [side[each] for each in rounds]) for side in (old, new))
     moves = []
-    for metric in _SAMPLED:
+    for metric in sorted(_SAMPLED, key=lambda each: _likeness(before, after, each)):
         found = [
             _move(before, after, name, metric)
             for name in sorted(before.names | after.names)
@@ -116,6 +116,11 @@ class _Profile:
         runs = sum(trial.values[RUNS] for trial in self._trials)
         samples = sum(counts) / runs if metric == "allocated" else sum(counts)
         return self.total(metric) / samples if samples else 0
+
+
+def _likeness(before: _Profile, after: _Profile, metric: str) -> float:
+    smaller, larger = sorted(side.total(metric) for side in (before, after))
+    return smaller / larger if larger else 1
 
 
 def _costs(run: Run, trial: Trial) -> _Costs:

@@ -41,6 +41,11 @@ class LineTable:
         row_address, line, file = self._rows[place - 1]
         return (file, line) if line and row_address >= start else None
 
+    @property
+    def files(self) -> list[str]:
+        """Of each Haskell module that has lines."""
+        return list(map(self.whole_path, self._folders))
+
     def whole_path(self, file: str) -> str:
         """GHC names a file from the folder of its package."""
         return os.path.normpath(os.path.join(self._folders.get(os.path.normpath(file), ""), file))

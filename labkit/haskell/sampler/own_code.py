@@ -1,6 +1,7 @@
 """The user's own source files, and the definition that each line is in."""
 
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 
 from labkit.haskell.definitions import Definitions
@@ -17,8 +18,12 @@ class OwnFile:
     def __init__(self, name: str, text: bytes) -> None:
         self.name, self.module = name, module_of(name, text)
         self.lines = text.decode(errors="replace").split("\n")
-        # A lexer's or a parser's source has lines, but no definitions.
-        self.definitions = Definitions(name, text if name.endswith(_HASKELL) else b"")
+        self._text = text
+
+    @cached_property
+    def definitions(self) -> Definitions:
+        """A lexer's or a parser's source has lines, but none of these."""
+        return Definitions(self.name, self._text if self.name.endswith(_HASKELL) else b"")
 
     def frame_at(self, line: int) -> Frame:
         definition = self.definitions.at(line)

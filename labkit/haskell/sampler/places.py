@@ -1,13 +1,14 @@
 """What is at an address of one program or library."""
 
 import re
+from functools import cached_property
 
 from labkit.haskell.info_tables import InfoTable
 from labkit.haskell.sampler.call_sites import call_sites
 from labkit.haskell.sampler.frames import GLUE, Frame, Role, Stack
 from labkit.haskell.sampler.line_table import LineTable
 from labkit.haskell.sampler.log import Loaded
-from labkit.haskell.sampler.own_code import OwnCode
+from labkit.haskell.sampler.own_code import OwnCode, OwnFile
 from labkit.haskell.sampler.plain_names import plain_name
 from labkit.haskell.symbols import Symbols, haskell_name, z_decoded
 
@@ -53,9 +54,10 @@ class Places:
         symbol, start = self._symbols.covering(address)
         site = self._call_site(address, start) if is_frame else address
         placed = [self._from_lines(site, start), self._from_tables(address)]
-        if not (frames := [frame for frame in placed if frame]):
-            return (self._unplaced(address, symbol),)
-        return (*self._around(symbol, frames[0]), *frames)
+        # A local function may have the name of a top-level one, so its line is the better guide.
+        if not (symbol.startswith("_") and any(placed)):
+            placed.insert(0, self._from_symbol(symbol))
+        return tuple(filter(None, placed)) or (self._unplaced(address, symbol),)
 
     def closures_at(self, address: int) -> tuple[str, Frame | None]:
         """What kind have this info pointer, and the code that makes them if that is known."""
@@ -92,14 +94,17 @@ class Places:
             return None
         return self._own.frame_at(self._lines.whole_path(position[1]), int(position[2]))
 
-    def _around(self, symbol: str, frame: Frame) -> Stack:
-        """The definition that the symbol is named after, if the line is in another."""
-        named, file = haskell_name(symbol), self._own.file(frame.file)
-        # A local function may have the name of a top-level one.
-        if not named or not file or named[0] != file.module or symbol.startswith("_"):
-            return ()
-        line = file.definitions.line_of(plain_name(named[1]) or named[1])
-        return (file.frame_at(line),) if line else ()
+    @cached_property
+    def _own_modules(self) -> dict[str, OwnFile]:
+        files = map(self._own.file, self._lines.files if self._lines else [])
+        return {file.module: file for file in files if file}
+
+    def _from_symbol(self, symbol: str) -> Frame | None:
+        """The user's definition that it is named after."""
+        module, name = haskell_name(symbol) or ("", "")
+        file = self._own_modules.get(module)
+        line = file.definitions.line_of(plain_name(name) or name) if file else None
+        return file.frame_at(line) if file and line else None
 
     def _unplaced(self, address: int, symbol: str) -> Frame:
         if primitive := _PRIMITIVE.fullmatch(symbol):

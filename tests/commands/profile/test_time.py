@@ -119,6 +119,7 @@ def test_a_change_shows_against_an_earlier_profile(first, tmp_path):
     flame, *listings = charts.changes(Run(table.attrs["folder"]))
     small = flame.data[flame.data["name"] == "Main.small"].sum(numeric_only=True)
     assert small["after"] > 2 * small["before"] > 0
+    assert any("Main.small in Main.hs" in set(each.frame.get("place", ())) for each in listings)
     assert listings[-1].frame.iloc[0].tolist()[::3] == ["grew", "Main.<& in Main.hs"]
 
 

@@ -53,6 +53,15 @@ buffers count = replicateM_ count $
   flip withForeignPtr (`poke` True) =<< mallocForeignPtrBytes 100000
 {-# NOINLINE buffers #-}
 
+-- Of three words and of nine.
+narrow :: IORef (a, a) -> a -> IO ()
+narrow place x = writeIORef place (x, x)
+{-# NOINLINE narrow #-}
+
+wide :: IORef (a, a, a, a, a, a, a, a) -> a -> IO ()
+wide place x = writeIORef place (x, x, x, x, x, x, x, x)
+{-# NOINLINE wide #-}
+
 run :: String -> IO ()
 run "threads" = print =<< together [evaluate (digits (200000 + each)) | each <- [1 .. 6]]
 run "deep" = mapM_ (print . descend) [300000 .. 300002]
@@ -85,6 +94,9 @@ run "hoards" = do
   where
     tally kept = print . List.foldl' (+) 0 . map length =<< readIORef kept
 run "buffers" = buffers 20000
+run "tuples" = do
+  (one, other) <- (,) <$> newIORef undefined <*> newIORef undefined
+  replicateM_ 40000000 (narrow one 'a' >> wide other 'b')
 run "digits" = print (digits 20000000)
 run "sleeps" = replicateM_ 5 (print =<< sleepInC 100000)
 run "descriptors" = withCString "taken" takeDescriptors >> run "threads"

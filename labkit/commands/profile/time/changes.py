@@ -26,6 +26,8 @@ def change_listings(before: TimeProfile, after: TimeProfile) -> list[Listing]:
     old, new = (_amounts(side, _work(side), lambda each: each.charged_share) for side in sides)
     size = max(_sample_size(_work(side), side.stacked.samples) for side in sides)
     listings = [_beyond_chance(old, new, size, "count", _unit(after))]
+    old, new = (_amounts(side, _work(side), _share_below) for side in sides)
+    listings.append(_beyond_chance(old, new, size, "count", f"{_unit(after)} in its callees"))
     if all(side.stacked.allocated_bytes for side in sides):
         old, new = (
             _amounts(side, side.stacked.allocated_bytes, lambda each: each.allocation_share or 0)
@@ -46,6 +48,13 @@ def flame_changes(before: TimeProfile, after: TimeProfile) -> pd.DataFrame:
     frames = pd.DataFrame([each.model_dump() for each in after.stacked.flame])
     frames.attrs["unit"] = _unit(after)
     return frames.assign(before=[earlier.get(path, 0) for path in paths], after=amounts)
+
+
+def _share_below(cost: Cost) -> float:
+    """Of the user's functions that one of theirs calls."""
+    if cost.total_share is None or cost.share_with_libraries is None:
+        return 0
+    return max(cost.total_share - cost.share_with_libraries, 0)
 
 
 def _by_path(profile: TimeProfile) -> Iterator[tuple[tuple[str, ...], float]]:

@@ -1,6 +1,7 @@
 """Take a time profile by cost centre, which also counts calls."""
 
 from collections import Counter
+from collections.abc import Collection
 from pathlib import Path
 
 from labkit.commands.profile.running import Runner, holds_any
@@ -16,6 +17,7 @@ from labkit.formats.columns import Columns
 from labkit.formats.stacks import Centre
 from labkit.haskell.sampler.frames import COLLECTOR, RUNTIME, WAITING, Frame, Role, Spending
 from labkit.haskell.sampler.own_code import OwnCode
+from labkit.haskell.sampler.plain_names import plain_name
 from labkit.measure.experiment import Harness, Observation
 from labkit.measure.process import TrialError
 from labkit.project.programs import DOES_NOT_BUILD, Build
@@ -101,7 +103,7 @@ def _profiled_build(target: Target, centres: str, scratch: Path, harness: Harnes
 
 
 def _spending(stacks: Columns, own: OwnCode) -> tuple[Spending, Counter[Frame]]:
-    frames = {key: _frame(Centre.of(key), own) for key in set(stacks["centre"])}
+    frames = _frames(set(map(Centre.of, set(stacks["centre"]))), own)
     spending, calls, path = Spending(), Counter[Frame](), list[Frame]()
     columns = (stacks[name] for name in ("depth", "centre", "ticks", "allocated_bytes", "entries"))
     for depth, key, ticks, allocated_bytes, entries in zip(*columns, strict=True):
@@ -116,9 +118,16 @@ def _spending(stacks: Columns, own: OwnCode) -> tuple[Spending, Counter[Frame]]:
     return spending, calls
 
 
-def _frame(centre: Centre, own: OwnCode) -> Frame:
-    if centre.module in _BUILT_IN and not file_and_line(centre.source):
-        return _BUILT_IN[centre.module]
-    place = file_and_line(centre.source)
-    frame = own.frame_at(*place) if place else None
-    return frame._replace(name=centre.label) if frame else Frame(centre.label, Role.LIBRARY)
+def _frames(centres: Collection[Centre], own: OwnCode) -> dict[str, Frame]:
+    """By key. What the optimiser made has no position, so it is placed by its module and name."""
+    places = {centre: file_and_line(centre.source) for centre in centres}
+    files = (own.file(place[0]) for place in places.values() if place)
+    modules = {file.module: file for file in files if file}
+    frames = {}
+    for centre, place in places.items():
+        frame = Frame(centre.label, Role.LIBRARY)
+        if file := modules.get(centre.module):
+            line = place[1] if place else file.definitions.line_of(plain_name(centre.name))
+            frame = Frame(centre.label, Role.OWN, file.name if line else "", line or 0)
+        frames[centre.key] = frame if place else _BUILT_IN.get(centre.module, frame)
+    return frames
