@@ -1,5 +1,7 @@
 """Build the plugin for one compiler, and say how to load it."""
 
+import hashlib
+from dataclasses import replace
 from pathlib import Path
 
 from labkit.errors import InputError
@@ -35,7 +37,22 @@ def plugin_flags(ghc: Ghc, *, sources: Path = SOURCES, optimisation: str = "-O")
             "Name a dynamically linked one with --ghc."
         )
     flags = [optimisation, *_LIBRARY_FLAGS, f"-this-unit-id={_UNIT}"]
-    library = build_program(ghc, sources, f"{_MODULE}.hs", flags)
+    library = build_program(
+        replace(ghc, build=library_identity(ghc)), sources, f"{_MODULE}.hs", flags
+    )
     if ";" in str(library):
         raise InputError(f"GHC cannot load {library}. Set LABKIT_CACHE to a path with no ';'.")
     return [f"-fplugin-library={library};{_UNIT};{_MODULE};[]"]
+
+
+def library_identity(ghc: Ghc) -> str:
+    """Names the compiler by the library that the plugin links, and not by all that are installed.
+
+    That library's description holds its ABI hash, which covers those below it.
+    """
+    if ghc.is_pinned:
+        return ghc.build
+    descriptions = sorted(ghc.libdir.glob(f"package.conf.d/ghc-{ghc.version}*.conf"))
+    if not descriptions:
+        return ghc.build
+    return hashlib.sha256(b"".join(path.read_bytes() for path in descriptions)).hexdigest()

@@ -1,12 +1,12 @@
 -- | The part of a module with splices: to note what they read, and depend on that alone.
-module SpliceInputs.Consumer (recordInputs, typecheckWatching) where
+module SpliceInputs.Consumer (typecheckWatching) where
 
-import Control.Monad (forM_, when)
+import Control.Monad (when)
 import Data.IORef
-import Data.Maybe (fromMaybe, mapMaybe)
+import Data.List (intercalate)
+import Data.Maybe (fromMaybe, listToMaybe, mapMaybe)
 import Data.Set (Set)
 import qualified Data.Set as Set
-import GHC.Driver.Backend (backendWritesFiles)
 import GHC.Driver.Hooks (Hooks (..))
 import GHC.Driver.Main (hscCompileCoreExpr')
 import GHC.Linker.Types (Linkable, LoadedPkgInfo (..), PkgsLoaded)
@@ -16,19 +16,20 @@ import GHC.Runtime.Interpreter (mkFinalizedHValue, wormhole)
 import GHC.Tc.Types (FrontendResult (..), TcGblEnv (..))
 import GHC.Types.Unique.DFM (eltsUDFM, filterUDFM)
 import GHC.Types.Unique.DSet (uniqDSetToList)
-import GHC.Unit.Module.Status (HscBackendAction (..))
 import GHCi.RemoteTypes (ForeignHValue, HValue (..), mkRemoteRef)
-import System.IO (hPutStrLn, stderr)
 
-import SpliceInputs.Compat (addUsages, directImports)
+import SpliceInputs.Arguments (arguments)
+import SpliceInputs.Compat (directImports)
 import SpliceInputs.CoreHash (define)
 import SpliceInputs.Effects (hiddenEffect)
+import SpliceInputs.Explain (explain)
 import SpliceInputs.Producer (otherPlugins)
 import SpliceInputs.Reach
 import SpliceInputs.Session
 import SpliceInputs.Spy
 import SpliceInputs.Table
 import SpliceInputs.Used
+import SpliceInputs.Watch (isDurable)
 
 -- | Its own code, and what it has asked so far.
 data Splice = Splice Definition (IORef (Set Question))
@@ -36,12 +37,12 @@ data Splice = Splice Definition (IORef (Set Question))
 type Compiler = HscEnv -> SrcSpan -> CoreExpr -> IO (ForeignHValue, [Linkable], PkgsLoaded)
 
 typecheckWatching ::
-  Bool -> (HscEnv -> ModSummary -> IO (FrontendResult, a)) -> HscEnv -> ModSummary -> IO (FrontendResult, a)
-typecheckWatching explains typecheck env summary
-  | Just reason <- whyUnwatched env = do
+  (HscEnv -> ModSummary -> IO (FrontendResult, a)) -> HscEnv -> ModSummary -> IO (FrontendResult, a)
+typecheckWatching typecheck env summary
+  | Just reason <- whyUnwatched env summary = do
       result@(FrontendTypecheck checked, _) <- typecheck (trusting env) (trustingIn summary)
       hasSplices <- readIORef (tcg_th_splice_used checked)
-      when hasSplices (explain [reason])
+      when hasSplices (fallBack reason)
       pure result
   | otherwise = do
       splices <- newIORef []
@@ -53,25 +54,22 @@ typecheckWatching explains typecheck env summary
       if null ran
         then pure result
         else do
-          (used, reasons) <- dependOnInputs env checked ran
-          explain reasons
+          (used, reason) <- dependOnInputs env summary checked ran
+          mapM_ fallBack reason
           let uses = tcg_dus checked `plusDU` usesOnly (mkNameSet used)
           pure (FrontendTypecheck checked {tcg_dus = uses}, messages)
   where
-    explain reasons = when explains . forM_ (take 1 reasons) $ \reason ->
-      hPutStrLn stderr $
-        "SpliceInputs: " ++ moduleNameString (ms_mod_name summary) ++ " keeps GHC's own rule: " ++ reason
+    fallBack reason = explain env summary ("keeps GHC's own rule: " ++ reason)
 
     -- Any plugin would otherwise stop the module from being inferred Safe.
     trust flags = if otherPlugins env then flags else gopt_set flags Opt_PluginTrustworthy
     trusting each = each {hsc_dflags = trust (hsc_dflags each)}
     trustingIn each = each {ms_hspp_opts = trust (ms_hspp_opts each)}
 
-whyUnwatched :: HscEnv -> Maybe String
-whyUnwatched env
+whyUnwatched :: HscEnv -> ModSummary -> Maybe String
+whyUnwatched env summary
   | ghcMode flags /= CompManager = Just "it is not built by --make"
-  | ghcLink flags == LinkInMemory = Just "it is loaded into GHCi"
-  | not (backendWritesFiles (backend flags)) = Just "no object code is made for it"
+  | neverUnloads && isDurable summary = Just "GHCi under -fno-code can run a splice's old code"
   | gopt Opt_ExternalInterpreter flags = Just "its splices run in an external interpreter"
   | ways flags `hasWay` WayProf = Just "a profiled build runs the splices of another build"
   | gopt Opt_Pp flags = Just "nothing tracks what its preprocessor reads"
@@ -79,6 +77,7 @@ whyUnwatched env
   | otherwise = Nothing
   where
     flags = hsc_dflags env
+    neverUnloads = "--interactive" `elem` arguments && ghcLink flags /= LinkInMemory
 
 watching :: IORef [Splice] -> Compiler -> Compiler
 watching splices compile env at expr = do
@@ -96,7 +95,7 @@ watching splices compile env at expr = do
     _ -> (value, objects, packages) <$ note (Untracked "is of an unknown type")
   where
     typeNames whole = case splitTyConApp_maybe whole of
-      Just (outer, arguments) -> getOccString outer : concatMap (take 1 . typeNames) arguments
+      Just (outer, inner) -> getOccString outer : concatMap (take 1 . typeNames) inner
       Nothing -> []
     -- Code is a newtype of Q, and TExp one of Exp.
     resultOf ("Code" : _) = "Exp"
@@ -104,10 +103,10 @@ watching splices compile env at expr = do
     resultOf ["Q", result] = result
     resultOf _ = ""
 
--- | Gives the declarations that were reified or written, and any reasons to keep GHC's dependency
+-- | Gives the declarations that were reified or written, and any reason to keep GHC's dependency
 -- on object files. What is known is watched even then, since those files do not cover all of it.
-dependOnInputs :: HscEnv -> TcGblEnv -> [Splice] -> IO ([Name], [String])
-dependOnInputs env checked splices = do
+dependOnInputs :: HscEnv -> ModSummary -> TcGblEnv -> [Splice] -> IO ([Name], Maybe String)
+dependOnInputs env summary checked splices = do
   questions <- Set.toList . Set.unions <$> sequence [readIORef asked | Splice _ asked <- splices]
   (reified, missing) <- declarationsReified env checked [name | About name <- questions]
   written <- declarationsWritten env checked [name | Wrote name <- questions]
@@ -119,8 +118,8 @@ dependOnInputs env checked splices = do
       named = written ++ nameSetElemsStable (allUses (tcg_dus checked))
       neighbours = filter (/= tcg_mod checked) (imports ++ mapMaybe nameModule_maybe named)
       pragmas = Set.fromList [Key (placeOf each) pragmasName | each <- neighbours, isHome env each]
-  reach <- reachFrom env (called ++ instances ++ types ++ Set.toList pragmas)
-  leave inputs (tcg_mod checked) =<< watchAll env reach
+  reach <- reachFrom env summary (called ++ instances ++ types ++ Set.toList pragmas)
+  leave inputs (tcg_mod checked) =<< watchAll env summary reach
   let reasons =
         ["a splice " ++ reason | Untracked reason <- questions]
           ++ ["a splice " ++ reason | Splice (Unknown reason) _ <- splices]
@@ -128,7 +127,11 @@ dependOnInputs env checked splices = do
           ++ reverse (doubts reach)
   when (null reasons) $
     modifyIORef' (tcg_th_needed_deps checked) (\(_, packages) -> ([], packagesBelow (wholeUnits reach) packages))
-  pure (reified ++ written, reasons)
+  pure (reified ++ written, (++ naming (unseenLibraries reach)) <$> listToMaybe reasons)
+  where
+    naming libraries
+      | null libraries = ""
+      | otherwise = " (libraries: " ++ intercalate ", " (Set.toList libraries) ++ ")"
 
 -- | The compiler's own packages, these, and all that they depend on.
 packagesBelow :: [UnitId] -> PkgsLoaded -> PkgsLoaded
@@ -137,10 +140,3 @@ packagesBelow units packages = filterUDFM ((`Set.member` needed) . loaded_pkg_ui
     named = Set.fromList (wiredInUnitIds ++ units)
     below = [loaded_pkg_trans_deps each | each <- eltsUDFM packages, loaded_pkg_uid each `Set.member` named]
     needed = named <> Set.fromList (concatMap uniqDSetToList below)
-
-recordInputs :: ModSummary -> HscBackendAction -> IO HscBackendAction
-recordInputs summary action = do
-  usages <- collect inputs (ms_mod summary)
-  pure $ case (action, usages) of
-    (HscRecomp {hscs_partial_iface = iface}, Just found) -> action {hscs_partial_iface = addUsages found iface}
-    _ -> action

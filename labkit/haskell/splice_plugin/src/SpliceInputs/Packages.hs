@@ -1,5 +1,5 @@
 -- | Definitions in other packages and components, which another run of GHC has compiled.
-module SpliceInputs.Packages (checkPackagesOnce, packageFolder, packageTable) where
+module SpliceInputs.Packages (checkPackagesOnce, packageFolder, packageInterface, packageTable) where
 
 import Control.Concurrent.MVar (modifyMVar_, readMVar)
 import Control.Monad (filterM, forM, forM_, unless)
@@ -15,17 +15,20 @@ import SpliceInputs.Session
 import SpliceInputs.Table
 import SpliceInputs.Watch (removeUntrue)
 
--- | From the dynamic interface, since that is the code that a splice runs. It is read beside GHC's
--- own, because loading it would bring its rules and instances into the build.
-packageTable :: HscEnv -> Module -> IO (Maybe Found)
-packageTable env home = do
+-- | From the dynamic interface, since that is the code that a splice runs.
+packageTable :: HscEnv -> Module -> IO (Maybe Table)
+packageTable env home =
+  remembered tables home Nothing $
+    maybe (pure Nothing) (readTable . mi_ext_fields) =<< packageInterface env "dyn_hi" home
+
+-- | It is read beside GHC's own, because loading it would bring its rules and instances into the build.
+packageInterface :: HscEnv -> String -> Module -> IO (Maybe ModIface)
+packageInterface env suffix home = do
   let folders = maybe [] unitImportDirs (lookupUnitId (hsc_units env) (moduleUnitId home))
-      name = moduleNameSlashes (moduleName home) <.> "dyn_hi"
+      name = moduleNameSlashes (moduleName home) <.> suffix
   files <- filterM doesFileExist [ShortText.unpack folder </> name | folder <- folders]
-  found <- forM (listToMaybe files) $ \file -> do
-    iface <- readBinIface (targetProfile (hsc_dflags env)) (hsc_NC env) IgnoreHiWay QuietBinIFace file
-    readTable (mi_ext_fields iface)
-  pure ((`Found` Nothing) <$> fromMaybe Nothing found)
+  forM (listToMaybe files) $
+    readBinIface (targetProfile (hsc_dflags env)) (hsc_NC env) IgnoreHiWay QuietBinIFace
 
 root :: HscEnv -> FilePath
 root env = fromMaybe "." (hiDir (hsc_dflags env)) </> "packages.splices"
@@ -48,5 +51,5 @@ checkPackagesOnce env = modifyMVar_ checkedFolders $ \checked -> do
   where
     check unit name = do
       let home = mkModule (stringToUnit unit) (mkModuleName name)
-      found <- remembered tables (placeOf home) (packageTable env home)
-      removeUntrue (maybe mempty (\(Found table _) -> table) found) (root env </> unit </> name)
+      found <- packageTable env home
+      removeUntrue (fromMaybe mempty found) (root env </> unit </> name)

@@ -1,21 +1,20 @@
 {-# LANGUAGE OverloadedStrings #-}
 
 -- | Every module's part: a table of its definitions, kept in its interface.
-module SpliceInputs.Producer (definitionsPass, otherPlugins, withTable) where
+module SpliceInputs.Producer (definitionsOf, otherPlugins, withTable, writtenDefinitions) where
 
 import qualified Data.ByteString as Bytes
 import Data.List (isPrefixOf)
 import qualified Data.Map.Strict as Map
-import Data.Maybe (fromMaybe, listToMaybe)
+import Data.Maybe (listToMaybe)
 import GHC.Data.StringBuffer (StringBuffer (..), lexemeToFastString)
 import GHC.Iface.Ext.Fields (ExtensibleFields (..))
 import GHC.Iface.Recomp.Binary (putNameLiterally)
 import GHC.Iface.Recomp.Flags (fingerprintOptFlags)
 import GHC.Plugins hiding ((<>))
-import GHC.Tc.Types (FrontendResult (..), TcGblEnv (..))
+import GHC.Tc.Types (TcGblEnv (..))
 import GHC.Unit.External (ExternalPackageState (..))
 import GHC.Unit.Module.Deps (dep_boot_mods)
-import GHC.Unit.Module.Status (HscBackendAction (..))
 
 import SpliceInputs.Compat (setFields)
 import SpliceInputs.CoreHash (defineAll)
@@ -23,38 +22,31 @@ import SpliceInputs.Effects (hiddenEffect)
 import SpliceInputs.Session
 import SpliceInputs.Surroundings (surroundingsOf)
 import SpliceInputs.Table
-import SpliceInputs.Watch (homeFolders, removeUntrue)
+import SpliceInputs.Watch (homeFolders, removeUntrue, removeUntrueTemporaries)
 
 -- | Looks for IO before any optimisation. After it, pure code is full of the insides of libraries.
-definitionsPass :: CoreToDo
-definitionsPass = CoreDoPluginPass "SpliceInputs" $ \guts -> do
-  liftIO (leave definitions (mg_module guts) =<< defineAll hiddenEffect (mg_binds guts))
-  pure guts
-
--- | Runs before the interface is written, so no file outlives what it was true of.
-withTable :: HscEnv -> ModSummary -> FrontendResult -> HscBackendAction -> IO HscBackendAction
-withTable env summary (FrontendTypecheck checked) action@HscRecomp {hscs_partial_iface = iface}
-  | not (hasTable (mi_ext_fields iface)) = do
-      values <- definitionsOf summary (cg_binds (hscs_guts action))
-      reason <- whyOpaque env summary checked iface
-      surroundings <- surroundingsOf checked iface
-      let table = surroundings <> maybe id (fmap . const . Unknown) reason values
-      mapM_ (removeUntrue table) (homeFolders (ms_hspp_opts summary) (ms_location summary))
-      _ <- collect tables (ms_mod summary)
-      fields <- markRules checked =<< writeTable table (mi_ext_fields iface)
-      pure action {hscs_partial_iface = setFields fields iface}
-  where
-    hasTable = Map.member tableField . getExtensibleFields
-withTable _ _ _ action = pure action
+writtenDefinitions :: ModGuts -> IO Table
+writtenDefinitions = defineAll hiddenEffect . mg_binds
 
 -- | A splice runs the optimised code, which can give other results than the source: a library's
 -- rule may fire or not, as for @realToFrac@. So both count.
-definitionsOf :: ModSummary -> CoreProgram -> IO Table
-definitionsOf summary optimisedCode = do
-  written <- fromMaybe Map.empty <$> collect definitions (ms_mod summary)
+definitionsOf :: ModSummary -> Table -> CoreProgram -> IO Table
+definitionsOf summary written optimisedCode = do
   optimised <- defineAll (const Nothing) optimisedCode
   flags <- fingerprintOptFlags (ms_hspp_opts summary) putNameLiterally
   pure (Map.map (<> Known flags []) (Map.unionWith (<>) written optimised))
+
+-- | Runs before the interface is written, so no file outlives what it was true of.
+withTable :: HscEnv -> ModSummary -> TcGblEnv -> Table -> PartialModIface -> IO PartialModIface
+withTable env summary checked values iface = do
+  reason <- whyOpaque env summary checked iface
+  surroundings <- surroundingsOf checked iface
+  let table = surroundings <> maybe id (fmap . const . Unknown) reason values
+  mapM_ (removeUntrue table) (homeFolders (ms_hspp_opts summary) (ms_location summary))
+  removeUntrueTemporaries table (placeOf (ms_mod summary))
+  _ <- collect tables (ms_mod summary)
+  fields <- markRules checked =<< writeTable table (mi_ext_fields iface)
+  pure (setFields fields iface)
 
 markRules :: TcGblEnv -> ExtensibleFields -> IO ExtensibleFields
 markRules checked
@@ -83,7 +75,7 @@ namesPlugin summary = case ms_hspp_buf summary of
     headOf source = min 4096 (len source - cur source)
     isPragma row = all (`Bytes.isInfixOf` row) ["-fplugin", "SpliceInputs"]
 
--- | A rule of the project's own can bring in IO that 'definitionsPass' never saw. A
+-- | A rule of the project's own can bring in IO that 'writtenDefinitions' never saw. A
 -- specialisation cannot.
 seesOwnRules :: HscEnv -> ModSummary -> TcGblEnv -> IO Bool
 seesOwnRules env summary checked

@@ -62,9 +62,9 @@ instance Semigroup Definition where
 
 type Table = Map ByteString Definition
 
--- | Raise the number with any change to the table, or to what is recorded from it.
+-- | Raise the number with any change to the table, to what is recorded from it, or to receipts.
 tableField, rulesField :: FieldName
-tableField = "splice-inputs-2"
+tableField = "splice-inputs-3"
 rulesField = "splice-inputs-rules"
 
 -- | Rows that stand for a module's surroundings, and not for code. Each mentions the one before
