@@ -1,10 +1,11 @@
 """Replay commits with and without the splice plugin, and hold each against a clean build.
 
-    python benchmarks/splice_replay.py [--ghc VERSION] DIR A..B -- GHC_ARGUMENT...
+    python benchmarks/splice_replay.py [--ghc VERSION] [--tests] DIR A..B -- GHC_ARGUMENT...
 
-The arguments name the modules, as for `ghc --make` in DIR. Every build has -O0. The code that each
-splice gave must be a clean build's. With -fobject-determinism among the arguments, so must every
-object file, byte for byte; that flag also spares stock GHC some rebuilds.
+The arguments name the modules, as for `ghc --make` in DIR. Builds have -O0 unless they say
+otherwise. The code that each splice gave must be a clean build's. With -fobject-determinism among
+the arguments, so must every object file, byte for byte; that flag also spares stock GHC some
+rebuilds. With --tests, the program is linked and run, and must end and print as the clean one does.
 """
 
 import argparse
@@ -25,7 +26,8 @@ from labkit.project.history import resolve_range
 from labkit.project.project import Project
 from labkit.toolchains.ghc import find_ghc, ghc_environment
 
-FLAGS = ["--make", "-O0", "-dynamic", "-no-link", "-outputdir=out"]
+FLAGS = ["--make", "-O0", "-dynamic", "-outputdir=out"]
+PROGRAM = "out/program"
 SPLICE_DUMPS = ["-ddump-splices", "-ddump-to-file", "-dsuppress-uniques"]
 
 
@@ -33,21 +35,29 @@ SPLICE_DUMPS = ["-ddump-splices", "-ddump-to-file", "-dsuppress-uniques"]
 class Build:
     has_built: bool
     modules: int
+    kept: int
     elapsed_s: float
 
 
 def build(argv: list[str], folder: Path) -> Build:
     started = time.perf_counter()
-    done = subprocess.run(argv, cwd=folder, env=ghc_environment(), capture_output=True)
+    environment = ghc_environment() | {"SPLICE_INPUTS_EXPLAIN": "1"}
+    done = subprocess.run(argv, cwd=folder, env=environment, capture_output=True)
     elapsed_s = time.perf_counter() - started
-    return Build(done.returncode == 0, done.stdout.count(b"] Compiling "), elapsed_s)
+    kept = done.stderr.count(b"keeps its object file")
+    return Build(done.returncode == 0, done.stdout.count(b"] Compiling "), kept, elapsed_s)
+
+
+def run_tests(folder: Path) -> tuple[int, bytes]:
+    done = subprocess.run([folder / PROGRAM], cwd=folder, capture_output=True)
+    return done.returncode, done.stdout
 
 
 def differing_files(ours: Path, clean: Path, patterns: list[str]) -> list[str]:
     """An incremental build also keeps those of modules that are gone."""
     names = [path.relative_to(clean) for pattern in patterns for path in clean.rglob(pattern)]
-    if not any(name.suffix == ".dump-splices" for name in names):
-        sys.exit("No splice ran. Name the modules that have them.")
+    if not names:
+        sys.exit("Nothing to compare. Name modules with splices, or give -fobject-determinism.")
     return [
         str(name) for name in names if (ours / name).read_bytes() != (clean / name).read_bytes()
     ]
@@ -56,12 +66,14 @@ def differing_files(ours: Path, clean: Path, patterns: list[str]) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=str(__doc__).splitlines()[0])
     parser.add_argument("--ghc", default="9.12.1")
+    parser.add_argument("--tests", action="store_true")
     parser.add_argument("project", type=Path)
     parser.add_argument("commits")
     parser.add_argument("arguments", nargs="+")
     given = parser.parse_args()
     ghc, order = find_ghc(given.ghc), random.Random(1)
-    stock = [str(ghc.executable), *FLAGS, *SPLICE_DUMPS, *given.arguments]
+    linking = ["-o", PROGRAM] if given.tests else ["-no-link"]
+    stock = [str(ghc.executable), *FLAGS, *linking, *SPLICE_DUMPS, *given.arguments]
     compared = ["*.dump-splices", "*.o"] if "-fobject-determinism" in stock else ["*.dump-splices"]
     commands = {"stock": stock, "plugin": [*stock, *plugin_flags(ghc)]}
     replayed: list[dict[str, Build]] = []
@@ -87,6 +99,8 @@ def main() -> None:
                 wrong = differing_files(
                     folders["plugin"] / "out", folders["clean"] / "out", compared
                 )
+                if given.tests and run_tests(folders["plugin"]) != run_tests(folders["clean"]):
+                    wrong.append("the tests")
             stale += bool(wrong)
             counts = ", ".join(f"{each} {builds[each].modules}" for each in commands)
             state = f"DIFFERS: {', '.join(wrong)}" if wrong else "as a clean build"
@@ -94,11 +108,14 @@ def main() -> None:
             if previous and clean.has_built:
                 replayed.append(builds)
             previous = snapshot.versions
-    print(f"{len(replayed)} commits built, and {stale} differ from a clean build.")
+    compiling = sum(bool(each["stock"].modules) for each in replayed)
+    print(f"{len(replayed)} commits built, of which {compiling} compile something.")
+    print(f"{stale} differ from a clean build.")
     for variant in commands:
         modules = sum(each[variant].modules for each in replayed)
         elapsed_s = sum(each[variant].elapsed_s for each in replayed)
-        print(f"{variant}: {modules} modules in {elapsed_s:.1f} s")
+        kept = sum(each[variant].kept for each in replayed)
+        print(f"{variant}: {modules} modules, of which {kept} kept, in {elapsed_s:.1f} s")
     sys.exit(bool(stale))
 
 

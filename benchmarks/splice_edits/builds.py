@@ -10,12 +10,15 @@ from pathlib import Path
 
 from labkit.toolchains.ghc import Ghc, ghc_environment
 
-_LIBRARY = ("Low", "Far", "Mid", "Helper")
+WARNINGS = ("-Wall", "-fenable-th-splice-warnings", "-fno-diagnostics-show-caret")
+
+_LIBRARY = ("Wake", "Low", "Far", "Mid", "Helper")
 # Linking is otherwise half of each build.
 _LINKER = ["-optl-fuse-ld=gold"] if shutil.which("ld.gold") else []
 _COMPILING = re.compile(r"^\[ *\d+ of \d+\] Compiling (\S+)", re.M)
-_MESSAGE = re.compile(r"^\S*?(\w+)\.hs:[^\n]*: (warning|error).*?(?=^\S*\.hs:|\Z)", re.M | re.S)
+_MESSAGE = re.compile(r"^\S*?(\w+)\.hs:[^\n]* (warning|error):.*?(?=^\S*\.hs:|\Z)", re.M | re.S)
 _NOTE = re.compile(r"SpliceInputs: .*\n")
+_KEPT = re.compile(r"SpliceInputs: (\S+) keeps its (?:object file|bytecode)")
 # Names that a splice makes up differ from build to build.
 _UNIQUE = re.compile(r"_(\d+|a\w{2,4})\b")
 
@@ -27,6 +30,7 @@ class Outcome:
     output: str | None
     messages: list[str]
     compiled: list[str] = field(compare=False)
+    kept: list[str] = field(compare=False, default_factory=list)
 
     def differences(self, other: "Outcome") -> set[str | None]:
         return {self.output, *self.messages} ^ {other.output, *other.messages}
@@ -40,15 +44,26 @@ class Way:
     is_split: bool = False
 
 
+def explaining_environment() -> dict[str, str]:
+    return ghc_environment() | {"SPLICE_INPUTS_EXPLAIN": "1"}
+
+
 class Project:
+    # Whether stock GHC can be stale here after any edit, and not only in a "paired" case.
+    is_unreliable = False
+
     def __init__(self, ghc: Ghc, folder: Path) -> None:
         self.ghc, self.folder = ghc, folder
         self.notes = ""
+        self._kept: list[str] = []
         # GHC shows a module's warnings only when it compiles it, so the latest are kept.
         self._warnings: dict[str, list[str]] = {}
         # An interrupted GHC can finish a module, and never get to show its warnings.
         self.unheard: set[str] = set()
         folder.mkdir()
+
+    def close(self) -> None:
+        """Ends any process that lives from one build to the next."""
 
     def write(self, files: Mapping[str, str]) -> None:
         for name, text in files.items():
@@ -57,8 +72,7 @@ class Project:
     def build(self, way: Way, plugin: Sequence[str] = (), stop_at: int | None = None) -> Outcome:
         """With `stop_at`, Ctrl-C is pressed when so many modules have been started."""
         compiled: list[str] = []
-        flags = ["-Wall", "-fenable-th-splice-warnings", "-fno-diagnostics-show-caret", *_LINKER]
-        flags += [*way.flags, *plugin]
+        flags = [*WARNINGS, *_LINKER, *way.flags, *plugin]
         for command in self._commands(way):
             before = self._objects()
             progress, log, has_built = self._run([*command, *flags], stop_at)
@@ -70,12 +84,11 @@ class Project:
                 if not errors and "undefined reference" in log:
                     errors = ["the program does not link"]
                 assert errors or stop_at, log
-                return Outcome(None, errors, compiled)
+                return Outcome(None, errors, compiled, self._take_kept())
         # A stale program can crash.
         ran = subprocess.run([self.folder / "program"], capture_output=True, errors="replace")
         output = ran.stdout if ran.returncode == 0 else f"exit status {ran.returncode}"
-        warnings = sorted(text for texts in self._warnings.values() for text in texts)
-        return Outcome(_UNIQUE.sub("", output), warnings, compiled)
+        return Outcome(_UNIQUE.sub("", output), self._all_warnings(), compiled, self._take_kept())
 
     def as_heard(self, outcome: Outcome) -> Outcome:
         """Without the warnings that this project had no way to see."""
@@ -84,6 +97,27 @@ class Project:
         files = tuple(f"{module}.hs:" for module in self.unheard)
         heard = [text for text in outcome.messages if not text.startswith(files)]
         return replace(outcome, messages=heard)
+
+    def _outcome(self, progress: str, log: str, output: str | None) -> Outcome:
+        """Of a build that ran to its end, and may have left no object files."""
+        compiled = _COMPILING.findall(progress)
+        errors = self._read_messages(log, set(compiled))
+        if output is None:
+            assert errors, log
+            return Outcome(None, errors, compiled, self._take_kept())
+        return Outcome(_UNIQUE.sub("", output), self._all_warnings(), compiled, self._take_kept())
+
+    def _all_warnings(self) -> list[str]:
+        return sorted(text for texts in self._warnings.values() for text in texts)
+
+    def _take_kept(self) -> list[str]:
+        kept, self._kept = self._kept, []
+        return kept
+
+    def _without_notes(self, log: str) -> str:
+        self.notes += "".join(_NOTE.findall(log))
+        self._kept += _KEPT.findall(log)
+        return _NOTE.sub("", log)
 
     def _objects(self) -> set[tuple[Path, int]]:
         paths = [*self.folder.glob("out*/*.o"), *self.folder.glob("out*/*.dyn_o")]
@@ -126,7 +160,7 @@ class Project:
             subprocess.Popen(
                 [self.ghc.executable, "--make", *arguments],
                 cwd=self.folder,
-                env=ghc_environment() | {"SPLICE_INPUTS_EXPLAIN": "1"},
+                env=explaining_environment(),
                 stdout=subprocess.PIPE,
                 stderr=stderr,
                 encoding="utf-8",
@@ -137,9 +171,7 @@ class Project:
                 progress += line
                 if _COMPILING.match(line) and len(_COMPILING.findall(progress)) == stop_at:
                     process.send_signal(signal.SIGINT)
-        log = messages.read_text("utf-8")
-        self.notes += "".join(_NOTE.findall(log))
-        return progress, _NOTE.sub("", log), process.returncode == 0
+        return progress, self._without_notes(messages.read_text("utf-8")), process.returncode == 0
 
     def _read_messages(self, log: str, finished: set[str]) -> list[str]:
         """Keeps the warnings of the modules that were finished, and gives the errors."""

@@ -48,9 +48,10 @@ class Case:
     def unrelated_place(self) -> int:
         return _PLACE.findall("".join(self.templates.values())).index("1|2|3")
 
-    def files(self, state: State) -> dict[str, str]:
+    def files(self, state: State, wakings: int = 0) -> dict[str, str]:
+        """With another number of `wakings`, GHC compiles every module again."""
         chosen = iter(state)
-        return {
+        return {"Wake.hs": f"module Wake where\ntype Wake{wakings} = ()\n"} | {
             name: _PLACE.sub(lambda place: _alternatives(place[1])[next(chosen)], template)
             for name, template in self.templates.items()
         }
@@ -70,9 +71,13 @@ def parse_case(text: str) -> Case:
 
 def _file(name: str, body: str) -> tuple[str, str]:
     if "." in name:
-        return name, body
+        return name, _importing_wake(body) if name.endswith(".hs") else body
     opening = _OPENINGS.get(name, "" if body.startswith("module") else f"module {name} where\n")
-    return f"{name}.hs", f"{{-# LANGUAGE {_EXTENSIONS} #-}}\n{opening}{body}"
+    return f"{name}.hs", _importing_wake(f"{{-# LANGUAGE {_EXTENSIONS} #-}}\n{opening}{body}")
+
+
+def _importing_wake(text: str) -> str:
+    return re.sub(r"^module .* where\n", r"\g<0>import Wake ()\n", text, count=1, flags=re.M)
 
 
 _TEXTS = re.split(r"^== ", Path(__file__).with_name("cases.txt").read_text("utf-8"), flags=re.M)

@@ -1,12 +1,14 @@
 """Sequences of edits. After each, the build with the plugin must equal a clean one without it.
 
-Only a "paired" case has an excuse: that stock GHC, given the same edits, is stale in the same way.
+Only a "paired" case or an unreliable kind of project has an excuse: that stock GHC, given the same
+edits, is stale in the same way.
 """
 
 import random
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -25,26 +27,32 @@ class Step:
     has_plugin: bool = True
     stop_at: int | None = None
     jobs: int = 1
+    wakings: int = 0
 
 
 class StaleBuildError(AssertionError):
     pass
 
 
+@contextmanager
+def new_project(ghc: Ghc, kind: type[Project] = Project) -> Iterator[Project]:
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        closing(kind(ghc, Path(scratch, "project"))) as project,
+    ):
+        yield project
+
+
 @cache
-def clean_build(ghc: Ghc, case: Case, state: State, way: Way) -> Outcome:
-    with tempfile.TemporaryDirectory() as scratch:
-        project = Project(ghc, Path(scratch, "clean"))
-        project.write(case.files(state))
-        return project.build(way)
+def clean_build(ghc: Ghc, kind: type[Project], case: Case, state: State, way: Way) -> Outcome:
+    return stock_build(ghc, kind, case, [Step(state, way)])
 
 
-def stock_build(ghc: Ghc, case: Case, steps: Sequence[Step]) -> Outcome:
+def stock_build(ghc: Ghc, kind: type[Project], case: Case, steps: Sequence[Step]) -> Outcome:
     """The last of the same builds, in one folder and without the plugin."""
-    with tempfile.TemporaryDirectory() as scratch:
-        project = Project(ghc, Path(scratch, "stock"))
+    with new_project(ghc, kind) as project:
         for step in steps:
-            project.write(case.files(step.state))
+            project.write(case.files(step.state, step.wakings))
             outcome = project.build(step.way, stop_at=step.stop_at)
         return outcome
 
@@ -57,10 +65,25 @@ def check_every_edit(
     steps = every_edit(case, first_way(case, is_split=is_split))
     first, unrelated, *rest = walk(project, plugin, case, steps, counts)
     assert first.output is not None, first.messages
-    if "steady" not in case.traits:
+    if "steady" not in case.traits and not project.is_unreliable:
         assert any(outcome != first for outcome in rest), f"no edit of {case.name} changes anything"
     falls_back = "falls-back" in case.traits
     assert ("User" in unrelated.compiled) == falls_back, (case.name, project.notes)
+    return counts
+
+
+def check_every_woken_edit(
+    project: Project, plugin: Sequence[str], case: Case, *, is_split: bool = False
+) -> Counter[str]:
+    """Every module is compiled again each time, so all depends on which object files are kept."""
+    counts: Counter[str] = Counter()
+    way = first_way(case, is_split=is_split)
+    steps = woken_edits(case, way, can_drop_plugin=type(project) is Project)
+    first, unrelated, *rest = walk(project, plugin, case, steps, counts)
+    assert first.output is not None, first.messages
+    if "steady" not in case.traits:
+        assert any(outcome != first for outcome in rest), f"no edit of {case.name} changes anything"
+    assert "User" in unrelated.kept, (case.name, project.notes)
     return counts
 
 
@@ -92,6 +115,14 @@ def every_edit(case: Case, way: Way) -> Iterator[Step]:
             yield Step(state, way)
 
 
+def woken_edits(case: Case, way: Way, *, can_drop_plugin: bool) -> Iterator[Step]:
+    """At the end, the last edit is made again without the plugin, and undone with it."""
+    steps = list(every_edit(case, way))
+    if can_drop_plugin and len(steps) > 2:
+        steps += [replace(steps[-2], has_plugin=False), steps[-1]]
+    return (replace(step, wakings=number) for number, step in enumerate(steps))
+
+
 def random_edits(case: Case, seed: str, edits: int) -> Iterator[Step]:
     """Between the edits that are checked come others, built without the plugin or interrupted."""
     chance = random.Random(f"{case.name} {seed}")
@@ -110,7 +141,8 @@ def random_edits(case: Case, seed: str, edits: int) -> Iterator[Step]:
         state = changed(before.state, place, chance.choice(others))
         if place != case.unrelated_place and chance.random() < (0.8 if is_paired else 0.2):
             state = with_unrelated_edit(case, state)
-        return replace(before, state=state, jobs=chance.choice([1, 2]))
+        wakings = before.wakings + (chance.random() < 0.6)
+        return replace(before, state=state, jobs=chance.choice([1, 2]), wakings=wakings)
 
     for _ in range(edits):
         event = chance.random()
@@ -129,22 +161,25 @@ def walk(
 ) -> list[Outcome]:
     outcomes: list[Outcome] = []
     taken = []
+    ghc, kind = project.ghc, type(project)
     for step in steps:
         taken.append(step)
-        project.write(case.files(step.state))
+        project.write(case.files(step.state, step.wakings))
         flags = [*(plugin if step.has_plugin else ()), f"-j{step.jobs}"]
         outcome = project.build(step.way, flags, step.stop_at)
         if step.stop_at or not step.has_plugin:
             counts["builds interrupted" if step.stop_at else "builds without the plugin"] += 1
             continue
-        clean = clean_build(project.ghc, case, step.state, step.way)
+        clean = clean_build(ghc, kind, case, step.state, step.way)
         if wrong := project.as_heard(outcome).differences(project.as_heard(clean)):
-            stock = stock_build(project.ghc, case, taken) if "paired" in case.traits else clean
+            has_excuse = "paired" in case.traits or project.is_unreliable
+            stock = stock_build(ghc, kind, case, taken) if has_excuse else clean
             if not wrong <= stock.differences(clean):
-                raise StaleBuildError(f"{case.name}: got {outcome}, not {clean}, after {taken}")
+                raise StaleBuildError(f"{case.name}: differs in {wrong}: {outcome}, after {taken}")
             counts["edits after which stock GHC is as stale"] += 1
         if outcomes:
             counts["edits checked"] += 1
             counts["of those, with the splice spared"] += "User" not in outcome.compiled
+            counts["object files kept"] += len(outcome.kept)
         outcomes.append(outcome)
     return outcomes

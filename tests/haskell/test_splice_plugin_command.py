@@ -8,7 +8,6 @@ import pytest
 from splice_edits.mutants import Mutant
 
 import labkit
-from labkit.haskell.splice_plugin.library import plugin_flags
 from labkit.project.cabal import cabal_call
 from labkit.project.stack import WITH_GHC_ON_PATH, stack_call
 from labkit.toolchains.ghc import find_ghc, ghc_environment
@@ -114,8 +113,8 @@ def test_the_compiler_is_by_default_the_projects(cli, project):
 
 
 def test_a_build_by_an_earlier_plugin_is_not_trusted(ghc, flag, project):
-    earlier = Mutant("its version", "", "SpliceInputs/Table", "splice-inputs-2", "splice-inputs-1")
-    (old,) = plugin_flags(ghc, sources=earlier.write(project / "plugin"), optimisation="-O0")
+    earlier = Mutant("its version", "", "SpliceInputs/Table", "splice-inputs-3", "splice-inputs-2")
+    (old,) = earlier.build(ghc, project / "plugin")
     for each in (old, flag):
         argv = [ghc.executable, "-isrc", "Main.hs", "-dynamic", "-no-link", each]
         assert subprocess.check_output(argv, cwd=project, text=True).count("Compiling") == 2
