@@ -70,7 +70,7 @@ _LIBRARY_TYPES = [
     (r"GHC\.Types\.F#", "Float"),
     (r"GHC\.Types\.C#", "Char"),
     (r"GHC\.Num\.(Integer|Natural)\..*", r"\1"),
-    (r"GHC\..*\.(\w+)", r"\1"),
+    (r"GHC\.(?:Internal\.)?(?:MVar|Conc\.Sync|IO\.Handle\.Types)\.(\w+)", r"\1"),
 ]
 _NOT_CODE = re.compile(r"(?:data|newtype|type) |$")
 

@@ -118,14 +118,22 @@ class Divider:
         if array_bytes >= _MOST * top.bytes:
             if self.wasted_bytes([top]) >= _MOST * top.bytes:
                 return mass("pinned", arrays)
+            behind = sum(each.bytes for each in arrays if self._is_behind_slice(each))
             slices = self._topmost(top, self._is_slice)
-            is_sliced = sum(each.bytes for each in slices) >= _MOST * array_bytes
-            if is_sliced and self.sliced_bytes([top]) < _SMALL_SLICE * array_bytes:
+            if (
+                slices
+                and behind >= _MOST * top.bytes
+                and self.sliced_bytes([top]) < _SMALL_SLICE * behind
+            ):
                 return mass("slices", slices)
         return mass("structure", [self._widest(top)])
 
     def _is_slice(self, group: Group) -> bool:
         return self._closures.of(group.code).noun in _SLICE_NOUNS
+
+    def _is_behind_slice(self, array: Group) -> bool:
+        """A ByteString has a ForeignPtr between itself and its array."""
+        return any(map(self._is_slice, path_to(array)[-3:-1]))
 
     def wasted_bytes(self, groups: Sequence[Group]) -> int:
         """In the blocks of pinned arrays."""

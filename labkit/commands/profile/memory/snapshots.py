@@ -8,6 +8,7 @@ import pandas as pd
 from labkit.commands.profile.memory import tables
 from labkit.commands.profile.memory.closures import Closures
 from labkit.commands.profile.memory.facts import PEAK, Finding
+from labkit.commands.profile.memory.growth import SMALLEST_GROWTH_BYTES
 from labkit.commands.profile.memory.holders import Holders
 from labkit.commands.profile.memory.own_types import OwnTypes
 from labkit.commands.profile.memory.resident import resident_findings
@@ -54,6 +55,8 @@ def from_snapshots(recorder: Recorder, histories: list[History], harness: Harnes
     if not history.snapshots:
         cause = ending.cause or "the program never collected"
         raise TrialError(f"there is no snapshot, since {cause}", ending.stderr)
+    if ending.status and history.peak_bytes < SMALLEST_GROWTH_BYTES:  # it may have failed at once
+        partial += ending.remarks
     assert recorder.target.project
     closures = closures_of(history, recording, recorder.target.project, harness)
     found, sources = Holders(history, closures), Sources(recorder.target)
@@ -116,7 +119,7 @@ def _findings(found: Holders, recording: Recording, settings: ProfileSettings) -
     if len(found.divisions) == 1 and found.peak.live_bytes < _TINY_BYTES:
         advice = "more work" if settings.stdin else "more work, or its input with --stdin"
         text = f"The program hardly allocated. If that is a surprise, give it {advice}."
-        yield Finding(text=" ".join([*recording.ending.remarks, text]), leads=True)
+        yield Finding(text=text, leads=True)
     if not recording.build.is_optimised:
         yield Finding(text=_UNOPTIMISED, leads=True)
 

@@ -91,7 +91,7 @@ def _structure(masses: Sequence[Mass], closures: Closures) -> str:
     if closure.is_record:
         return f"{count:,} of `{closure.noun}`"
     records = Counter[str]()
-    for group in (each for mass in masses for each in _first_records(mass.focus, closures)):
+    for group in (each for mass in masses for each in first_records(mass.focus, closures)):
         records[closures.of(group.code).noun] += group.closures
     if closure.sort in (Sort.BYTES, Sort.FUNCTION, Sort.OTHER) or not nouns:
         whole = with_article(closure.noun) if count == 1 else counted(count, closure.noun)
@@ -103,9 +103,9 @@ def _structure(masses: Sequence[Mass], closures: Closures) -> str:
     return f"{whole} of {counted(count, 'node')}" if count > 1 else whole
 
 
-def _first_records(group: Group, closures: Closures) -> Iterator[Group]:
+def first_records(group: Group, closures: Closures) -> Iterator[Group]:
     for child in group.children:
         if closures.of(child.code).is_record:
             yield child
         else:
-            yield from _first_records(child, closures)
+            yield from first_records(child, closures)

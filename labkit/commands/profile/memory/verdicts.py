@@ -9,7 +9,7 @@ from labkit.commands.profile.memory.facts import Verdict
 from labkit.commands.profile.memory.growth import grown_until
 from labkit.commands.profile.memory.holding import Holds
 from labkit.commands.profile.memory.masses import Mass
-from labkit.commands.profile.memory.trouble import is_chain
+from labkit.commands.profile.memory.trouble import first_records, is_chain
 from labkit.haskell.heap_graph.snapshot import History
 
 # What stops growing before this share of the run has been loaded, and is then used.
@@ -64,9 +64,12 @@ class Verdicts:
         sizes = Counter[int]()
         for each in (each for mass in masses for each in mass.contents()):
             sizes[each.code] += each.bytes
-        for code, size in sizes.most_common(1):
-            if size >= _MOST * division.bytes_of_code(code):
-                scale = division.bytes_of(key) / size
+        # Entries that are merely being evaluated take more room, but do not become more.
+        records = [each.code for each in first_records(masses[0].focus, self._closures)]
+        counted = records[:1] if key.kind == "structure" else []
+        for code in [*counted, *(code for code, _ in sizes.most_common(1))]:
+            if sizes[code] > _MOST * division.bytes_of_code(code):
+                scale = division.bytes_of(key) / sizes[code]
                 amounts = [scale * each.bytes_of_code(code) for each in divisions]
                 return grown_until(amounts, progress)
         return None

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #define MOST_REGIONS 64
-#define WORTH_HUGE_PAGES ((size_t)64 << 20)
+#define WORTH_HUGE_PAGES ((size_t)256 << 20)
 #define NO_MEMORY 3
 
 static struct {

@@ -17,6 +17,7 @@
 
 /* The runtime's private names are weak, so that no link fails for want of them. */
 extern void markStablePtrTable(void (*)(void *, StgClosure **), void *) __attribute__((weak));
+extern void markCAFs(void (*)(void *, StgClosure **), void *) __attribute__((weak));
 extern StgTSO *nonmoving_threads __attribute__((weak));
 extern StgTSO *nonmoving_old_threads __attribute__((weak));
 extern StgWeak *nonmoving_weak_ptr_list __attribute__((weak));
@@ -382,6 +383,11 @@ static void finish(void) {
 /* Not by index, since a generation's record is longer in the threaded runtime. */
 static generation *older(generation *each) { return each == oldest_gen ? NULL : each->to; }
 
+/* A program that can load code, as GHC itself can, keeps every top-level value. */
+static void follow_kept_value(void *unused STG_UNUSED, StgClosure **value) {
+    follow((char *)value - offsetof(StgIndStatic, indirectee));
+}
+
 static void follow_stable_pointer(void *unused STG_UNUSED, StgClosure **root) { follow(*root); }
 
 /* Adds the thread, its chunks of stack and its frames from the top, and follows none of them. */
@@ -513,6 +519,7 @@ void heap_walk(Graph *result, bool follows_major_collection, OnValue *callback) 
     };
 
     add_threads();
+    markCAFs(follow_kept_value, NULL);
     finish();
     markStablePtrTable(follow_stable_pointer, NULL);
     finish();
