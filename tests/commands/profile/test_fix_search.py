@@ -46,6 +46,7 @@ class World:
         World([0, 1]),
         World([0, 2, 3]),
         World([1, 6]),
+        World([0, 1, 2, 3]),
         World([2], harmful=[0]),
         World([4], harmful=[7]),
         World([5], ill_typed=[0, 3]),

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Collection, Sequence
-from itertools import combinations
+from itertools import combinations, takewhile
 
 from labkit.commands.profile.fixing.edits import Edit
 
-_MOST_NEEDED = 3
+_MOST_SETS_OF_A_SIZE = 2000
 # A cure with one more edit is so much less likely.
 _ONE_MORE = 0.4
 # Even odds tell most, and a success also makes the patch smaller.
@@ -39,8 +39,11 @@ def _possible_cures(
     """The small sets of places that may be all that is needed, each with its odds."""
     total = sum(each.promise for each in edits)
     odds = [_ONE_MORE * each.promise / total for each in edits]
-    sizes = range(1, _MOST_NEEDED + 1)
-    sets = (frozenset(each) for size in sizes for each in combinations(range(len(edits)), size))
+    count = len(edits)
+    sizes = takewhile(
+        lambda size: math.comb(count, size) <= _MOST_SETS_OF_A_SIZE, range(1, count + 1)
+    )
+    sets = (frozenset(each) for size in sizes for each in combinations(range(count), size))
     return {
         each: math.factorial(len(each)) * math.prod(odds[at] for at in each)
         for each in sets

@@ -27,7 +27,10 @@ _WRITERS = {
     3: r"writeArray|write|unsafeWrite",
 }
 _INSERTER = re.compile(r"insert|insertWith|singleton|snoc|cons|update|\|>|<\||:")
-_CONSUMER = re.compile(r"print|show|compare|[=/<>]=|!|range|inRange|\w*[aA]rray_?|randomR\w*")
+_CONSUMER = re.compile(
+    r"print|show|compare|[=/<>]=|!|range|inRange|(new|list|accum)\w*Array_?|array|randomR\w*"
+    r"|atomicModifyIORef'"
+)
 MODIFIER = re.compile(r"modify(IORef|STRef|TVar|MVar_|Array)?'?|adjust'?|alter|update")
 
 
@@ -59,9 +62,10 @@ def stores_in(definition: Definition, program: Program) -> Iterator[Store]:
 
 
 def _is_used_at_once(node: Node) -> bool:
-    parent = node.parent
-    call = call_of(parent) if parent and parent.type in ("apply", "infix") else None
-    return bool(call and _CONSUMER.fullmatch(call.name)) or bool(parent and parent.type == "case")
+    """Of a tuple that is taken apart or evaluated as soon as it is made."""
+    user = next((each for each in above(node) if each.type not in ("parens", "lambda")), node)
+    call = call_of(user) if user.type in ("apply", "infix") else None
+    return user.type == "case" or bool(call and _CONSUMER.fullmatch(call.name))
 
 
 def is_recursive(node: Node, call: Call) -> bool:
