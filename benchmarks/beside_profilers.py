@@ -33,18 +33,7 @@ def ranked(table: pd.DataFrame, shares: "pd.Series[float]") -> Ranking:
 def by_perf(project: Path, arguments: Sequence[str], stdin: str, folder: Path) -> Ranking:
     program, _ = plain_cabal_build(project, folder)
     data = str(folder / "perf.data")
-    record = [
-        "perf",
-        "record",
-        "-q",
-        "--per-thread",
-        "-e",
-        "cpu-clock",
-        "-o",
-        data,
-        str(program),
-        *arguments,
-    ]
+    record = ["perf", "record", "-q", "-e", "cpu-clock", "-o", data, str(program), *arguments]
     with open(stdin, "rb") as file:
         subprocess.run(record, stdin=file, stdout=subprocess.DEVNULL, check=True)
     report = ["perf", "report", "-i", data, "--stdio", "--sort=symbol", "--no-demangle"]

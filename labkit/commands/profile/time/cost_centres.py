@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 
-from labkit.commands.profile.running import Runner, holds_any
+from labkit.commands.profile.running import Runner, holds_any, runtime_of
 from labkit.commands.profile.series import notes_table
 from labkit.commands.profile.settings import ProfileSettings
 from labkit.commands.profile.source import Sources, file_and_line
@@ -43,9 +43,21 @@ _NO_PROFILED_BUILD = (
 )
 
 
-def is_built_with_profiling(target: Target) -> bool:
+def _is_built_with_profiling(target: Target) -> bool:
     """Only that runtime can write cost centres."""
     return not target.project and holds_any(target.path, b'"cost_centres"')
+
+
+def is_ready_to_count(target: Target, settings: ProfileSettings, harness: Harness) -> bool:
+    """Whether it is a built program that has cost centres, and takes the flags for them."""
+    if not _is_built_with_profiling(target):
+        return False
+    with Scratch() as scratch:
+        runner = Runner(target, target.build([], scratch, harness), settings)
+        try:
+            return runtime_of(runner, harness).is_profiled
+        except TrialError:
+            return False
 
 
 def require_cost_centres(target: Target) -> None:
@@ -55,7 +67,7 @@ def require_cost_centres(target: Target) -> None:
             f"{target.ghc.label} has no profiling libraries. Leave out --cost-centres, or give "
             "--ghc a compiler that has them."
         )
-    if not target.project and not is_built_with_profiling(target):
+    if not target.project and not _is_built_with_profiling(target):
         raise InputError(f"{target.path.name} was not built with -prof. Leave out --cost-centres.")
 
 

@@ -95,7 +95,7 @@ def _method(spending: Spending, *, is_built: bool) -> str:
     said += ". A tail call leaves no frame, and lazy work is listed under the code that forces it."
     if spending.with_stack < _FEW_STACKS * spending.in_haskell:
         said += (
-            f" Only {spending.with_stack / spending.in_haskell:.0%} of the samples have a stack: "
+            f" {1 - spending.with_stack / spending.in_haskell:.0%} of the samples have no stack: "
             "the program may be built with -prof, or a sandbox may forbid process_vm_readv."
         )
     frames = {frame for stack in spending.time for frame in stack}
