@@ -82,6 +82,11 @@ def test_an_idle_server_gives_a_snapshot_when_asked(tmp_path, way, wait_until):
     assert snapshot.moment.live_bytes > 500_000
 
 
+def test_the_stack_of_a_finished_thread_is_not_read_past_its_end(tmp_path):
+    (history,) = walked(tmp_path, heaps(), "ends")
+    assert history.snapshots
+
+
 def test_foreign_memory_is_told_from_the_heap(tmp_path):
     (history,) = walked(tmp_path, heaps(), "mallocs")
     last = history.snapshots[-1].moment

@@ -102,6 +102,7 @@ main = do
       thunks 20000
       print =<< getProcessID
       void getLine
+    "ends" -> (keep =<< forkIO (pure ())) >> yield >> performMajorGC
     "mallocs" -> do
       bytes <- mallocBytes 100000000
       fillBytes bytes 1 100000000

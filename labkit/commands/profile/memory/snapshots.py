@@ -53,7 +53,7 @@ def from_snapshots(recorder: Recorder, histories: list[History], harness: Harnes
     if lost := sum(each.kind == "lost" for each in history.events):
         partial.append(f"{counted(lost, 'snapshot')} could not be taken, so a peak may be missing.")
     if not history.snapshots:
-        cause = ending.cause or "the program never collected"
+        cause = ending.cause or ("each one failed" if lost else "the program never collected")
         raise TrialError(f"there is no snapshot, since {cause}", ending.stderr)
     if ending.status and history.peak_bytes < SMALLEST_GROWTH_BYTES:  # it may have failed at once
         partial += ending.remarks

@@ -33,7 +33,7 @@ typedef struct {
     Node *holder;
     uint8_t *field;
     /* The words that a pinned array's block wastes, a slice's bytes, or the place in the heap of a
-     * frame, a thread or a thunk. */
+     * frame, a stack, a thread or a thunk. */
     uint32_t *extra;
     Edge *edges;
     Code *codes; /* from 1, since the root has none */

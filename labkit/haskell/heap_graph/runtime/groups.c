@@ -145,13 +145,13 @@ static void write_caller(uint32_t group, const StgClosure *code) {
 /* The function that it is about to enter, and the frames under it, as far as the end of its chunk of stack. */
 static void write_callers(uint32_t group, Node frame) {
     if (code_of(graph->holder[frame])->pointer != &stg_STACK_info) return;
+    const StgStack *stack = place_of(graph->holder[frame]);
     StgPtr place = place_of(frame);
     if (get_itbl((StgClosure *)place)->type == RET_FUN)
         write_caller(group, UNTAG_CLOSURE(((StgRetFun *)place)->fun));
     for (int count = 0; count < MOST_CALLERS; count++) {
-        StgHalfWord type = get_itbl((StgClosure *)place)->type;
-        if (type == STOP_FRAME || type == UNDERFLOW_FRAME) return;
         place += stack_frame_sizeW((StgClosure *)place);
+        if (place >= stack->stack + stack->stack_size) return;
         write_caller(group, (StgClosure *)place);
     }
 }

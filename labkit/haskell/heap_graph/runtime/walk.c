@@ -286,7 +286,9 @@ static StgWord follow_closure(StgClosure *p) {
     case AP_STACK:
         follow(((StgAP_STACK *)p)->fun);
         return words - follow_frames((StgPtr)((StgAP_STACK *)p)->payload, (StgPtr)p + words);
-    case STACK: return words - follow_frames(((StgStack *)p)->sp, (StgPtr)p + words);
+    case STACK:
+        note_place(p);
+        return words - follow_frames(((StgStack *)p)->sp, (StgPtr)p + words);
 #ifdef CONTINUATION
     case CONTINUATION: return words - follow_frames(((StgContinuation *)p)->stack, (StgPtr)p + words);
 #endif
@@ -399,6 +401,7 @@ static void add_thread(StgTSO *thread) {
     for (StgStack *chunk = thread->stackobj, *next; chunk; chunk = next) {
         add_node(&(Pending){.source = number}, chunk->header.info, false);
         Node stack = *number_of(chunk) = current;
+        note_place(chunk);
         graph->words[stack] = chunk->sp - (StgPtr)chunk;
         next = NULL;
         StgPtr end = chunk->stack + chunk->stack_size;
