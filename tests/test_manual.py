@@ -24,6 +24,8 @@ LASTING = {
     "clusters": ["sleep 0.1"],
     "ide": ["start-up, cold cache", "edit to idle", "rebuilds per edit"],
     "profile": ["from Totals.hs:9:55-89, in record", "go to the garbage collector"],
+    "profile-time": ["The costliest path through your code is", "in the collector", "Totals.hs:9"],
+    "profile-fix": ["+data Totals = Totals {orders :: !Int, takings :: !Int}", "peak live heap"],
     "rebuilds": ["Catalog[TH] changed", "6 modules, 2 of them with splices"],
     "servers": ["longest pause"],
     "statistics": ["gzip -9 -c /usr/bin/make"],
