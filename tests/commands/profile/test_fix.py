@@ -96,7 +96,7 @@ def test_what_a_person_has_to_decide_is_said(cli, tmp_path):
     options = ["--fix", "--only", "heap", "--ghc", GHC, "--no-report", "--out", tmp_path / "out"]
     printed = " ".join(cli("profile", "Threads.hs", *options, cwd=tmp_path).stdout.split())
     assert "No patch" in printed
-    assert "You have to decide when the threads" in printed
+    assert "you have to decide when the threads" in printed
     assert not fixing_of(Run(tmp_path / "out")).fix
     assert (
         json.loads(cli("profile", "Threads.hs", *options, "--json", cwd=tmp_path).stdout)["fixes"]

@@ -119,12 +119,9 @@ def _no_patch(fixing: Fixing, memory: MemoryProfile) -> str:
     if fixing.attempts:
         most = counted(max(each.count for each in fixing.attempts), "small edit")
         opening = f"No patch was found: up to {most} at a time did not safely lower the peak."
-    if not (troubled := [each for each in holders if each.growing]):
-        return (
-            f"{opening} To need less, the program has to keep less, or keep it in a smaller form."
-        )
-    decision = _TO_DECIDE[troubled[0].kind].format(f"`{troubled[0].name}`")
-    return f"{opening} You have to decide {decision}."
+    holder = next((each for each in holders if each.growing), holders[0])
+    decision = _TO_DECIDE[holder.kind].format(f"`{holder.name}`")
+    return f"{opening} To need less memory, you have to decide {decision}."
 
 
 def _method(fixing: Fixing | None) -> list[str]:
