@@ -36,7 +36,7 @@ def holders_of(main: Path, ghc: str) -> list[Json]:
 
 def names_the_fix(step: Json, case: Json) -> bool:
     file, line = file_and_line(step["source"]) or ("", 0)
-    return f"{file}:{line}" in case["lines"] or step["name"].split(".")[-1] in case["names"]
+    return f"{file}:{line}" in case["lines"] or bool({*step["name"].split(".")} & {*case["names"]})
 
 
 def worst_verdict(holders: list[Json]) -> str:

@@ -67,6 +67,11 @@ def read_declarations(file: str, text: bytes) -> Declarations:
     return Declarations(constructors, aliases)
 
 
+def type_names(text: str) -> list[str]:
+    """Without their modules, and with `[` for a list."""
+    return _TYPE_NAME.findall(text)
+
+
 def expanded(types: Sequence[str], aliases: Mapping[str, Sequence[str]]) -> list[str]:
     """As they are at run time, where newtypes and synonyms are gone."""
     names = list(types)
@@ -142,7 +147,7 @@ def _field(name: str, place: Node, type_node: Node | None, line: int) -> Field:
 
 
 def _type_names(node: Node | None) -> list[str]:
-    return _TYPE_NAME.findall(_text(node))
+    return type_names(_text(node))
 
 
 def _text(node: Node | None) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from labkit.commands.profile.memory.facts import Step
 from labkit.commands.profile.memory.own_types import OwnTypes
-from labkit.commands.profile.source import file_and_line
 
 _FORKS = re.compile(r"\b(?:fork(?:IO|OS|On|Finally)\w*|\w*[aA]sync\w*)\b")
 _DUPLICATES = re.compile(r"\bdupT?Chan\b")
@@ -26,12 +25,7 @@ def duplicate_of_channel(types: OwnTypes) -> Step | None:
 
 def cut_of_slice(boxed: Step, types: OwnTypes) -> Step | None:
     """The optimiser boxes a slice where it is stored. If it came from a field, it was cut there."""
-    texts = [
-        file.lines[place[1] - 1]
-        for file in types.files
-        if (place := file_and_line(boxed.source)) and place[0] == file.name
-    ]
-    names = types.slice_fields().intersection(re.findall(r"[\w']+", " ".join(texts)))
+    names = types.slice_fields().intersection(re.findall(r"[\w']+", types.line_at(boxed.source)))
     if len(names) != 1:
         return None
     assignment = re.compile(rf"[{{,]\s*{re.escape(names.pop())}\s*=")

@@ -54,6 +54,8 @@ class Holds:
             return self._of_frames(mass)
         path = path_to(mass.focus)
         root = self._root_hold(path)
+        if root.is_named and self.is_floated(mass) and not self.is_in_cell(mass):
+            return root
         for place in reversed(range(1, len(path))):
             if field := self._field_to(path[place]):
                 around = self._around(path[:place], root)
@@ -185,6 +187,9 @@ class Holds:
     def _field_by_type(self, nouns: Sequence[str], mass: Mass) -> OwnField | None:
         if any(self._of(each).own_type for each in path_to(mass.focus)):
             return None
+        thunk = self._of(mass.focus)
+        if mass.kind == "thunks" and not nouns and thunk.place:
+            return self._closures.types.only_lazy_field_for(thunk.type, thunk.place.source)
         inside = set(self._first_own_types(mass.groups[0]))
         return self._closures.types.only_field_for(nouns, inside)
 

@@ -1,14 +1,17 @@
 """The user's own constructors, by the names that closures have, and their fields."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from labkit.commands.profile.source import file_and_line
 from labkit.haskell.data_declarations import (
     Constructor,
     Field,
     expanded,
     pointer_fields,
     read_declarations,
+    type_names,
 )
 from labkit.haskell.sampler.own_code import OwnFile
 
@@ -20,6 +23,8 @@ _CONTAINERS = {
         *("Map", "IntMap", "HashMap", "Set", "IntSet", "Seq"),
     )
 } | {"[": "list", "STRef": "IORef", "TMVar": "TVar", "Array": "array", "IOArray": "array"}
+
+_STRINGS = ("String", "FilePath")
 
 
 @dataclass(frozen=True)
@@ -64,7 +69,7 @@ class OwnTypes:
     def __init__(self, files: Sequence[OwnFile]) -> None:
         self.files = files
         self._constructors: dict[str, tuple[str, Constructor]] = {}
-        self._aliases: dict[str, Sequence[str]] = {}
+        self._aliases: dict[str, Sequence[str]] = dict.fromkeys(_STRINGS, ("[", "Char"))
         for file in files:
             declared = read_declarations(file.name, "\n".join(file.lines).encode())
             self._aliases |= declared.aliases
@@ -81,6 +86,24 @@ class OwnTypes:
         fields = (field for _, each in self._constructors.values() for field in each.fields)
         slices = (["Text"], ["ByteString"])
         return {each.name for each in fields if expanded(each.types, self._aliases) in slices}
+
+    def line_at(self, source: str) -> str:
+        name, line = file_and_line(source) or ("", 0)
+        return "".join(each.lines[line - 1] for each in self.files if each.name == name)
+
+    def only_lazy_field_for(self, type_text: str, made_at: str) -> OwnField | None:
+        """For thunks of that type. One as common as Int must also be named where they are made."""
+        wanted = expanded(type_names(type_text), self._aliases)
+        words = set(re.findall(r"[\w']+", self.line_at(made_at)))
+        is_telling = any(each.type in wanted for _, each in self._constructors.values())
+        found = [
+            OwnField(file, constructor, field)
+            for file, constructor in self._constructors.values()
+            for field in constructor.fields
+            if wanted and not field.is_strict and expanded(field.types, self._aliases) == wanted
+            if (is_telling and len(wanted) > 1) or {field.name, constructor.name} & words
+        ]
+        return found[0] if len(found) == 1 else None
 
     def only_field_for(self, nouns: Sequence[str], inside: Collection[str]) -> OwnField | None:
         """The optimiser takes records apart, and erases newtypes. A value's type may still tell.

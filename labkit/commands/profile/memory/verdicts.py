@@ -33,10 +33,11 @@ class Verdicts:
             return "leak"
         if key.kind == "stack":
             return "grows"
+        if key.kind == "threads":  # a pool is started early, and then works
+            return "leak" if until > _MOST else "in use"
         if not self._lasts_to_the_end(until):
             return "in use"
-        is_left_over = key.kind == "threads" or self._holds.is_in_channel(masses[0])
-        return "leak" if is_left_over else "grows"
+        return "leak" if self._holds.is_in_channel(masses[0]) else "grows"
 
     def _is_waste(self, masses: Sequence[Mass]) -> bool:
         """However the run goes on."""
