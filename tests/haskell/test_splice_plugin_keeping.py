@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 from splice_edits.cases import CASES
 from splice_edits.sessions import SESSIONS
-from splice_edits.walks import check_every_edit, check_every_woken_edit, new_project
+from splice_edits.walks import check_every_edit, check_every_woken_edit, first_way, new_project
 
 from labkit.haskell.splice_plugin.library import library_identity, plugin_flags
 from labkit.toolchains.ghc import find_ghc, ghc_environment
@@ -88,6 +88,16 @@ def test_work_is_spared_where_nothing_is_linked(ghc, session, check):
     with new_project(ghc, SESSIONS[session]) as project:
         check(project, plugin_flags(ghc), CASES["reify-roles"])
         assert not list(project.folder.glob("*.splices"))
+
+
+def test_ghci_keeps_ghcs_rule_where_it_mixes_object_code_and_bytecode(ghc):
+    case, plugin = CASES["value"], plugin_flags(ghc)
+    with new_project(ghc, SESSIONS["ghci"]) as project:
+        project.write(case.files(case.first_state))
+        objects = [ghc.executable, "-dynamic", "Low.hs", *plugin]
+        subprocess.run(objects, cwd=project.folder, check=True)
+        project.build(first_way(case), plugin)
+    assert "User keeps GHC's own rule: a splice runs both object code and" in project.notes
 
 
 def test_the_object_files_stay_byte_for_byte_and_are_then_up_to_date(ghc, rebuild, tmp_path):

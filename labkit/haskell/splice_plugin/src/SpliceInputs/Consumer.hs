@@ -125,6 +125,7 @@ dependOnInputs env summary checked splices = do
           ++ ["a splice " ++ reason | Splice (Unknown reason) _ <- splices]
           ++ ["a splice reifies " ++ show name ++ ", which does not exist" | name <- missing]
           ++ reverse (doubts reach)
+          ++ ["a splice runs both object code and bytecode" | mixesCode env reach]
   when (null reasons) $
     modifyIORef' (tcg_th_needed_deps checked) (\(_, packages) -> ([], packagesBelow (wholeUnits reach) packages))
   pure (reified ++ written, (++ naming (unseenLibraries reach)) <$> listToMaybe reasons)

@@ -1,5 +1,5 @@
 -- | All the definitions that some others mention, however indirectly, as dependencies on files.
-module SpliceInputs.Reach (Reach (..), reachFrom, watchAll) where
+module SpliceInputs.Reach (Reach (..), mixesCode, reachFrom, watchAll) where
 
 import Control.Monad (foldM, forM)
 import Data.ByteString (ByteString)
@@ -9,7 +9,7 @@ import Data.Set (Set)
 import qualified Data.Set as Set
 import GHC.Plugins hiding ((<>))
 import GHC.Unit.Env (lookupHugByModule)
-import GHC.Unit.Home.ModInfo (HomeModInfo (..))
+import GHC.Unit.Home.ModInfo (HomeModInfo (..), HomeModLinkable (..))
 import GHC.Unit.Module.Deps (Usage)
 import GHC.Unit.Module.Graph (mgLookupModule)
 
@@ -68,6 +68,15 @@ reachFrom env user = foldM visit (Reach Map.empty [] [] Set.empty [])
       Nothing -> pure (doubting key "has no Core" reach)
 
     doubting key reason reach = reach {doubts = (showKey key ++ " " ++ reason) : doubts reach}
+
+-- | GHCi does not link an object file again when a module below it turns to bytecode, so the code
+-- that runs need not be the code in the tables.
+mixesCode :: HscEnv -> Reach -> Bool
+mixesCode env reach = any (null . homeMod_object) loaded && any (null . homeMod_bytecode) loaded
+  where
+    modules = [built | (place, _) <- discovered reach, Just built <- [lookupHugByModule (moduleAt place) (hsc_HUG env)]]
+    loaded = filter hasCode (map hm_linkable modules)
+    hasCode code = not (null (homeMod_object code) && null (homeMod_bytecode code))
 
 findTable :: HscEnv -> Module -> IO (Maybe Found)
 findTable env home
