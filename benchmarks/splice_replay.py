@@ -27,7 +27,7 @@ from labkit.project.project import Project
 from labkit.toolchains.ghc import find_ghc, ghc_environment
 
 FLAGS = ["--make", "-O0", "-dynamic", "-outputdir=out"]
-PROGRAM = "out/program"
+PROGRAM = "replayed-tests"
 SPLICE_DUMPS = ["-ddump-splices", "-ddump-to-file", "-dsuppress-uniques"]
 
 
@@ -116,7 +116,7 @@ def main() -> None:
         elapsed_s = sum(each[variant].elapsed_s for each in replayed)
         kept = sum(each[variant].kept for each in replayed)
         print(f"{variant}: {modules} modules, of which {kept} kept, in {elapsed_s:.1f} s")
-    sys.exit(bool(stale))
+    sys.exit(bool(stale) or not replayed)
 
 
 if __name__ == "__main__":
