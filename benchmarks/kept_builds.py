@@ -10,13 +10,13 @@ import time
 from pathlib import Path
 from unittest.mock import patch
 
-from labkit.commands.profile.heap import BY_LINE
 from labkit.measure.experiment import Harness
 from labkit.measure.process import Launcher
 from labkit.project.history import resolve_range
 from labkit.project.programs import Build, OneProgram
 from labkit.project.project import Project, split_options
 from labkit.project.working_folder import WorkingFolder
+from labkit.running.sampling import sampled_build
 from labkit.scratch import Scratch
 
 
@@ -50,7 +50,7 @@ def time_to_start(given: argparse.Namespace, harness: Harness) -> float:
     started = time.perf_counter()
     project = open_project(given)
     with Scratch() as destination:
-        made = project.build(OneProgram(given.exe), destination, harness, flags=BY_LINE)
+        made = sampled_build(project, OneProgram(given.exe), destination, harness)
         (program,) = made.programs.values()
         WorkingFolder(program, given.arguments, project.snapshot).reset()
         return time.perf_counter() - started

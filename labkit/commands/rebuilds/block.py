@@ -37,12 +37,13 @@ def block_of(run: Run, advice: Sequence[Advice]) -> Block | None:
             return None
         return Block("Nothing that was tried clearly helps, so there is nothing to paste.")
     factors, (way,) = run.plans[CONFIRMATION].factors, confirmed.others
-    if way.failure or not way.helps:
-        outcome = "failed" if way.failure else "did not clearly help"
+    is_unsure = way.comparison.has_interval and way.comparison.high >= 1
+    if way.failure or is_unsure or not way.helps:
+        outcome = "failed" if way.failure else f"took {way.comparison} of the time, which is unsure"
         return Block(f"In fresh builds, {factors['chosen']} {outcome}, so nothing is offered.")
     sentence = (
         f"With {factors['chosen']}, {confirmed.what} takes {way.comparison} of the time, "
-        "in fresh builds."
+        f"in fresh builds{'' if way.comparison.has_interval else ' but too few for an interval'}."
     )
     if len(ratios := confirmed.ratios(way)) > 1:
         edit = max(ratios, key=ratios.__getitem__)

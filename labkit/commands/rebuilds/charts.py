@@ -165,7 +165,9 @@ def waits(run: Run) -> list[Chart | Table | Prose]:
     sums = parts.groupby(["label", "part"], sort=False, as_index=False).agg(
         value=("seconds", "sum")
     )
-    sums = sums.sort_values("part", key=lambda part: part.map(PARTS.index), kind="stable")
+    sums = sums.sort_values(
+        "part", key=lambda part: part.map(PARTS.index), kind="stable", ignore_index=True
+    )
     title = f"The wait after each edit ({run.origin})"
     return [bars_chart(sums, "s", title=title, stack="part", axis_title="elapsed time"), table]
 

@@ -35,7 +35,7 @@ from labkit.project.project import Project
 from labkit.scratch import Scratch
 from labkit.units import counted
 
-_USUAL_ROUNDS = 3
+_USUAL_ROUNDS, _CONFIRMING_ROUNDS = 3, 5
 _LONG_BUILD_S = 120
 
 _Trial = Callable[[WorkingCopy, Harness], Observation]
@@ -186,6 +186,11 @@ class _Examination:
         ]
         self._measure(START_UP, variants, opened)
 
+    def _rounds_of(self, benchmark: str) -> int:
+        """The interval of three rounds is too wide to confirm much."""
+        is_few = benchmark == CONFIRMATION and self._rounds >= _USUAL_ROUNDS
+        return max(self._rounds, _CONFIRMING_ROUNDS) if is_few else self._rounds
+
     def _measure(
         self,
         name: str,
@@ -199,7 +204,7 @@ class _Examination:
             name,
             variants,
             factors,
-            rounds=self._rounds,
+            rounds=self._rounds_of(name),
             warms_up=False,
             may_fail=name in (REMEDIES, CONFIRMATION, START_UP),
         )
