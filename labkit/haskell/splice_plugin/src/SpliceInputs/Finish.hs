@@ -10,6 +10,7 @@ import GHC.Driver.Main (hscMaybeWriteIface)
 import GHC.Plugins hiding (try)
 import GHC.Tc.Types (FrontendResult (..), TcGblEnv)
 import GHC.Types.Error (MessageClass (MCDiagnostic))
+import GHC.Types.SourceFile (HscSource (HsSrcFile))
 import GHC.Unit.Module.Deps (Usage)
 import GHC.Unit.Module.Status (HscBackendAction (..))
 import GHC.Utils.Logger (pushLogHook)
@@ -37,11 +38,14 @@ instance Exception SameCode
 data Started = Started Table (Maybe Recipe)
 
 finish :: Step -> HscEnv -> ModSummary -> FrontendResult -> IO HscBackendAction
-finish step env summary (FrontendTypecheck checked) = do
-  usages <- concat <$> collect inputs (ms_mod summary)
-  if backendGeneratesCode (backend (hsc_dflags env))
-    then finishCode step env summary checked usages
-    else finishInterface step env summary usages
+finish step env summary (FrontendTypecheck checked)
+  -- An hs-boot file's interface is completed within the step, and would count our pass as a plugin.
+  | ms_hsc_src summary /= HsSrcFile = step env
+  | otherwise = do
+      usages <- concat <$> collect inputs (ms_mod summary)
+      if backendGeneratesCode (backend (hsc_dflags env))
+        then finishCode step env summary checked usages
+        else finishInterface step env summary usages
 
 -- | For -fno-code. GHC would write the interface before it had all its dependencies.
 finishInterface :: Step -> HscEnv -> ModSummary -> [Usage] -> IO HscBackendAction
