@@ -7,7 +7,7 @@ edits, is stale in the same way.
 import random
 import tempfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
@@ -16,6 +16,8 @@ from pathlib import Path
 from labkit.toolchains.ghc import Ghc
 from splice_edits.builds import Outcome, Project, Way
 from splice_edits.cases import Case, State
+
+Kind = Callable[[Ghc, Path], Project]
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class StaleBuildError(AssertionError):
 
 
 @contextmanager
-def new_project(ghc: Ghc, kind: type[Project] = Project) -> Iterator[Project]:
+def new_project(ghc: Ghc, kind: Kind = Project) -> Iterator[Project]:
     with (
         tempfile.TemporaryDirectory() as scratch,
         closing(kind(ghc, Path(scratch, "project"))) as project,
@@ -44,11 +46,11 @@ def new_project(ghc: Ghc, kind: type[Project] = Project) -> Iterator[Project]:
 
 
 @cache
-def clean_build(ghc: Ghc, kind: type[Project], case: Case, state: State, way: Way) -> Outcome:
+def clean_build(ghc: Ghc, kind: Kind, case: Case, state: State, way: Way) -> Outcome:
     return stock_build(ghc, kind, case, [Step(state, way)])
 
 
-def stock_build(ghc: Ghc, kind: type[Project], case: Case, steps: Sequence[Step]) -> Outcome:
+def stock_build(ghc: Ghc, kind: Kind, case: Case, steps: Sequence[Step]) -> Outcome:
     """The last of the same builds, in one folder and without the plugin."""
     with new_project(ghc, kind) as project:
         for step in steps:
@@ -161,7 +163,8 @@ def walk(
 ) -> list[Outcome]:
     outcomes: list[Outcome] = []
     taken = []
-    ghc, kind = project.ghc, type(project)
+    ghc = project.ghc
+    kind: Kind = type(project)
     for step in steps:
         taken.append(step)
         project.write(case.files(step.state, step.wakings))
