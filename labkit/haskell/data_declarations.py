@@ -49,7 +49,8 @@ class Declarations:
 
 
 def read_declarations(file: str, text: bytes) -> Declarations:
-    code, margin = code_of(file, text), len(top_level_margin(file, text))
+    code = code_of(file, text).expandtabs()  # the parser cannot read tabs
+    margin = len(top_level_margin(file, text).expandtabs())
     parser = Parser(Language(tree_sitter_haskell.language()))
     constructors, aliases = [], {}
     line, counted_to = 1, 0

@@ -28,8 +28,8 @@ class Definition(NamedTuple):
 
 class Definitions:
     def __init__(self, file: str, text: bytes) -> None:
-        code = code_of(file, text)
-        start = re.compile(_START % len(top_level_margin(file, text)), re.M)
+        code = code_of(file, text).expandtabs()  # the parser cannot read tabs
+        start = re.compile(_START % len(top_level_margin(file, text).expandtabs()), re.M)
         starts = [found.start() for found in start.finditer(code)]
         parser = Parser(Language(tree_sitter_haskell.language()))
         self._found: list[Definition] = []

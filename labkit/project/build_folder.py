@@ -203,7 +203,10 @@ def differences(one: Mapping[str, str], other: Mapping[str, str]) -> list[str]:
 def _excerpt(said: str) -> str:
     """The first line, where a runtime puts the cause, and then from the first error on."""
     lines = _STALE_STACK_CACHE.sub("", said).strip().split("\n")
-    errors = (number for number, line in enumerate(lines) if _ERROR.search(line))
+    # A warning's text may have the word too, so GHC's own errors come first.
+    is_ghcs = any(map(_ERROR_PLACE.match, lines))
+    pattern = _ERROR_PLACE if is_ghcs else _ERROR
+    errors = (number for number, line in enumerate(lines) if pattern.search(line))
     start = next(errors, max(len(lines) - _ERROR_LINES, 0))
     opening = [lines[0], "[...]"] if start > 1 else lines[:start]
     if "warning" in lines[0].lower():

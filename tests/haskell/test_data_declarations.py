@@ -54,7 +54,7 @@ def test_pointers_are_matched_to_fields_only_where_a_layout_fits(pointers, names
 )
 def test_any_record_is_read_as_it_was_written(fields, newline, is_literate):
     written = [f"f{n} :: {'!' * strict}{name}" for n, (strict, name) in enumerate(fields)]
-    lines = ["data T a = T", f"  {{ {written[0]}", *(f"  , {each}" for each in written[1:]), "  }"]
+    lines = ["data T a = T", f"\t{{ {written[0]}", *(f"\t, {each}" for each in written[1:]), "  }"]
     text = "".join(f"{'> ' * is_literate}{line}{newline}" for line in ["module A where", *lines])
     found = constructors(text.encode(), "A.lhs" if is_literate else "A.hs")["T"].fields
     expected = [(f"f{n}", n + 3, strict) for n, (strict, _) in enumerate(fields)]

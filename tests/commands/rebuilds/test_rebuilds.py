@@ -285,3 +285,11 @@ def test_a_patch_in_latin_1_reaches_the_source_as_it_is(project, tmp_path):
     opened = Project.open(project)
     patch_change(opened, str(tmp_path / "fix.diff")).make(project, 1)
     assert (project / "lib/Helper.hs").read_bytes().endswith(b"size = 3 -- caf\xe9\n")
+
+
+def test_a_warning_that_speaks_of_errors_does_not_hide_the_error(tmp_path):
+    partial = "".join(f"x{n} :: Int\nx{n} = head [{n}]\n" for n in range(8))
+    (tmp_path / "A.hs").write_text(f"module A where\n{partial}")
+    (tmp_path / "B.hs").write_text("module B where\nimport A\ny :: Bool\ny = x1\n")
+    with pytest.raises(MeasurementError, match="Couldn't match"):
+        rebuilds(tmp_path)

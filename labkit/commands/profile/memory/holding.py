@@ -249,9 +249,11 @@ class Holds:
             return Hold(step=step, phrase=f"calls of {at(step)} that have yet to return")
         threads = path_to(mass.focus)[0]
         label = f", labelled “{threads.label}”" if threads.label else ""
+        is_named = step.source or "." in step.name
+        waiting = f"waiting in {at(step)}" if is_named else "all waiting"
         if fork := fork_of(step, self._closures.types):
-            return Hold(step=fork, phrase=f"waiting in {at(step)}, forked in {at(fork)}{label}")
-        return Hold(step=step, phrase=f"waiting in {at(step)}{label}")
+            return Hold(step=fork, phrase=f"{waiting}, forked in {at(fork)}{label}")
+        return Hold(step=step if is_named else Step(name="threads"), phrase=waiting + label)
 
 
 def _field_hold(field: OwnField, phrase: str) -> Hold:
