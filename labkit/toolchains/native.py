@@ -1,4 +1,4 @@
-"""The pinned tools for native code: Valgrind, which counts instructions, and gcc, binutils and mold."""
+"""The pinned tools for native code: Valgrind, gcc with binutils, and the linker mold."""
 
 from pathlib import Path
 

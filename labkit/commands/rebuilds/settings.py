@@ -36,7 +36,7 @@ class RebuildsSettings(Settings):
     advice: bool = option(True, "measure what helps, building the project anew for each thing")
     tries: Items[Text] = option(
         [],
-        f"what to try, of {', '.join(THINGS_TO_TRY)}; by default all",
+        "what to try, such as plugin, linker, one-way or jobs; by default all",
         flag="--try",
         metavar="NAME",
     )
