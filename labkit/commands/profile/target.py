@@ -29,11 +29,6 @@ class Target:
     def ghc(self) -> Ghc | None:
         return self.project.ghc if self.project else None
 
-    @property
-    def source_folder(self) -> Path:
-        """Where the paths in a profile start. For a built program, that is a guess."""
-        return self.project.folder if self.project else Path.cwd()
-
     def digest(self) -> str:
         return self.project.digest if self.project else file_sha256(self.path)
 

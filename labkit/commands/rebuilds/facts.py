@@ -24,10 +24,9 @@ AS_IT_IS = "as it is"
 class RebuildsFacts(Facts, frozen=True):
     """`ghc` is a version. `commits` counts those that changed each file.
 
-    `subjects` are those of the commits to replay, by hash. `built_by` is ghc, cabal or stack.
+    `subjects` are those of the commits to replay, by hash.
     """
 
     ghc: str
     commits: dict[str, int]
     subjects: dict[str, str] = Field(default_factory=dict)
-    built_by: str = "ghc"

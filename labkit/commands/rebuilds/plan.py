@@ -72,6 +72,5 @@ def make_plan(settings: RebuildsSettings) -> Search:
             ghc=project.ghc.version,
             commits={name: edited[name] for name in sources if edited[name]},
             subjects=subjects,
-            built_by=next(iter(project.layout.calls), "ghc"),
         ),
     )

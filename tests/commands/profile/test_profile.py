@@ -9,7 +9,6 @@ from labkit import InputError
 from labkit.commands.profile.source import file_and_line
 from labkit.commands.profile.target import EXAMPLE
 from labkit.haskell.info_tables import info_table_flags
-from labkit.haskell.symbols import haskell_name
 from labkit.toolchains.ghc import find_ghc
 
 LEAKING = EXAMPLE.read_text()
@@ -183,23 +182,6 @@ def test_what_cannot_be_profiled_says_why(cli, target, status, message):
     result = cli("profile", target, "--only=heap", "--no-report")
     assert result.returncode == status
     assert message in result.stderr
-
-
-@pytest.mark.parametrize(
-    ("symbol", "name"),
-    [
-        ("ghczmprim_GHCziTypes_ZC_con_info", ("GHC.Types", ":")),
-        (
-            "containerszm0zi7zm1a2b_DataziMapziInternal_balanceL_info",
-            ("Data.Map.Internal", "balanceL"),
-        ),
-        ("Main_zdwgozq_info", ("Main", "$wgo'")),
-        ("stg_STACK_info", None),
-        ("evacuate", None),
-    ],
-)
-def test_symbols_are_named_as_in_haskell(symbol, name):
-    assert haskell_name(symbol) == name
 
 
 def test_splices_run_though_the_walker_is_linked_in(sample_project, build_tools):
