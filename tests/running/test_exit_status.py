@@ -54,7 +54,7 @@ def test_only_a_plain_status_that_never_varies_has_the_option_named(tmp_path, ca
 
 
 def test_a_signal_a_time_out_and_another_status_still_fail():
-    run = compare("kill -HUP $$", "exit 2", exit_status=1)
+    run = compare("kill -USR1 $$", "exit 2", exit_status=1)
     assert run.results.empty
     run = compare("trap 'exit 1' TERM; sleep 600", "sleep 600", exit_status=1, time_limit_s=0.01)
     assert set(run.failures["status"]) == {"timed out"}

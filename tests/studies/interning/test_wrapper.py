@@ -6,6 +6,8 @@ import pytest
 
 from labkit import InputError
 from labkit.haskell.build import run_ghc
+from labkit.haskell.heap_graph import linking as walker
+from labkit.haskell.linked_code import linked_objects
 from labkit.studies.interning import copy_wrapper
 from labkit.studies.interning.points import fullest, read_points
 from labkit.studies.interning.programs import builds_for, link_program
@@ -133,10 +135,10 @@ def test_sources_are_clean_under_wall(ghc, tmp_path):
     for folder in (WORKLOAD_SOURCES, COMPILER_SOURCES):
         flags = ["-Wall", "-Werror", "-fno-code", "-package", "ghc", "-outputdir", tmp_path]
         run_ghc(ghc, ["Main.hs", *flags], folder, folder.name)
-    for source in SOURCES.glob("*.c"):
-        flags = ["-optc-O2", "-optc-Wall", "-optc-Werror", "-o", tmp_path / "c.o"]
-        run_ghc(ghc, ["-c", source.name, *flags], SOURCES, source.name)
-    assert (tmp_path / "c.o").exists()
+    flags = ["-optc-Wall", "-optc-Werror", f"-I{walker.SOURCES}"]
+    for folder in (SOURCES, walker.SOURCES):
+        names = [source.name for source in folder.glob("*.c")]
+        assert len(linked_objects(ghc, folder, names, flags)) >= 3
 
 
 @pytest.mark.parametrize(
