@@ -34,6 +34,7 @@ def flame_chart(frames: pd.DataFrame, *, title: str, subtitle: Sequence[str] = (
 
     Frames are coloured by their `role` if they have one, and else by their module.
     """
+    frames = _under_one_root(frames)
     if "role" in frames and frames["role"].isin(_ROLE_SHADES).all():
         return _drawn(frames, _by_role(frames), [], title, [_HOW_TO, *subtitle])
     modules = frames["name"].str.rpartition(".")[0]
@@ -48,6 +49,17 @@ def holders_chart(boxes: pd.DataFrame, *, title: str) -> Chart:
     return _drawn(boxes, _by_role(boxes), [], title, [_HOW_TO_READ_HOLDERS])
 
 
+def _under_one_root(frames: pd.DataFrame) -> pd.DataFrame:
+    """Only a click on a frame that spans them all leads back to the whole."""
+    top = frames[frames["depth"] == 0]
+    if len(top) <= 1:
+        return frames
+    root = {"depth": 0, "name": "all", "source": "", "role": "runtime", "start": 0.0, "end": 1.0}
+    root |= {side: top[side].sum() for side in ("before", "after") if side in top}
+    lower = frames.assign(depth=frames["depth"] + 1)
+    return pd.concat([pd.DataFrame([root]).filter(frames.columns), lower], ignore_index=True)
+
+
 def _by_role(frames: pd.DataFrame) -> alt.Fill:
     shades = {role: shade for role, shade in _ROLE_SHADES.items() if role in set(frames["role"])}
     return alt.Fill("role:N", scale=alt.Scale(domain=list(shades), range=list(shades.values())))
@@ -55,6 +67,7 @@ def _by_role(frames: pd.DataFrame) -> alt.Fill:
 
 def flame_change_chart(frames: pd.DataFrame, unit: str, *, title: str) -> Chart:
     """The frames of the later profile, each with its amount `before` and `after`."""
+    frames = _under_one_root(frames)
     frames = frames.assign(change=frames["after"] - frames["before"])
     largest = max(float(frames["change"].abs().max()), 1)
     scale = alt.Scale(domain=[-largest, 0, largest], range=_CHANGE_SHADES, interpolate="rgb")

@@ -85,7 +85,7 @@ def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("published")
     with tarfile.open(Path(__file__).parents[1] / "releases/b24f0c1/runs.tar.xz") as archive:
         archive.extractall(folder)
-    labkit.run("profile", {"ghc": "9.2.8"}, out=folder / "profile")  # it has cost centres
+    labkit.run("profile", {"ghc": "9.2.8"}, out=folder / "profile")
     labkit.run("bench", {"rounds": 3}, out=folder / "bench")
     runs = [*recorded_folders(), *(folder / name for name in REPORTS if name not in RECORDED)]
     assert not labkit.publish(runs, out=folder / "site").attrs["errors"]
@@ -154,7 +154,7 @@ def test_a_flame_graph_zooms_in_and_out(watched, site):
     assert inner < 0.95 * widest
     frames().nth(whole.index(inner)).click(force=True)
     expect(frames()).not_to_have_count(len(whole))
-    label("MAIN").click(force=True)
+    label("all").click(force=True)
     expect(frames()).to_have_count(len(whole))
     assert (watched.errors, watched.escaped) == ([], [])
 
