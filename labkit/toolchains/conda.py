@@ -52,9 +52,11 @@ def _record(package: Package) -> RepoDataRecord:
 
 def install_packages(name: str, packages: Sequence[Package], prefix: Path) -> None:
     """Fill an empty `prefix`. A package whose sha256 differs from the lock's is refused."""
-    # The unpacked packages are hard-linked into the prefix and then dropped, so that
-    # removing the prefix frees all of a toolchain's space.
-    unpacked = prefix / ".packages"
+    # The unpacked packages are hard-linked into the prefix and then dropped, so that removing the
+    # prefix frees all of a toolchain's space. They are beside it, since after one download has
+    # failed the others still write for a moment, and would bring a removed prefix back.
+    unpacked = prefix.with_name(f".{prefix.name}.packages")
+    shutil.rmtree(unpacked, ignore_errors=True)
     total = sum(package.size for package in packages)
     loop = asyncio.new_event_loop()
     with (
@@ -82,5 +84,5 @@ def install_packages(name: str, packages: Sequence[Package], prefix: Path) -> No
             ) from error
         finally:
             loop.call_soon_threadsafe(job.cancel)
+            shutil.rmtree(unpacked, ignore_errors=True)
     loop.close()
-    shutil.rmtree(unpacked)

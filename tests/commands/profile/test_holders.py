@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import labkit
+from labkit.commands.profile.memory.census import census_progress
 from labkit.commands.profile.memory.facts import memory_of
 from labkit.commands.profile.memory.growth import grown_until
 from labkit.commands.profile.result import conclude
@@ -79,6 +80,15 @@ def test_equal_small_values_are_counted_by_type():
 def test_memory_beyond_the_live_heap_is_explained(mode, words):
     profile, _ = profiled(mode)
     assert any(words in each.text for each in profile.findings)
+
+
+@pytest.mark.parametrize("before_s", [0, 0.04, 0.2, 5])
+def test_the_time_before_a_program_starts_does_not_hide_its_growth(before_s):
+    times_s = [0, *(before_s + 0.01 * step for step in range(1, 19))]
+    profile = "".join(f"BEGIN_SAMPLE {each:.6f}\n" for each in times_s).encode()
+    progress = census_progress(profile, 17)
+    assert progress == pytest.approx(np.arange(1, 18) / 18)
+    assert grown_until(np.arange(1, 18) * MIB, progress) is not None
 
 
 @given(st.integers(12, 60), st.integers(2, 8))

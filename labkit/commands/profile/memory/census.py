@@ -85,7 +85,7 @@ def from_censuses(recorder: Recorder, harness: Harness) -> Observation:
         _collect(runner, ".eventlog", log)
         _collect(runner, ".hp", scratch / "profile.hp")
         bands, marks = _logged(log) if tables else (_by_closure(scratch), pd.DataFrame())
-        progress = _progress(scratch, bands["sample"].nunique())
+        progress = census_progress(_heap_profile(scratch), bands["sample"].nunique())
         sources = Sources(target)
         origin_of = _placing(tables, Symbols(program), sources) if tables else closure_origin
     if bands.empty and ending.cause:
@@ -139,15 +139,18 @@ def _heap_profile(scratch: Path) -> bytes:
     return file.read_bytes() if file.exists() else b""
 
 
-def _progress(scratch: Path, censuses: int) -> Array:
+def census_progress(heap_profile: bytes, censuses: int) -> Array:
     """Only the `.hp` file has the program's own time, which other load does not stretch.
 
-    Its first and last samples are empty, and mark the start and the end.
+    Its first and last samples are empty, and mark the start and the end. Its clock may include
+    what the process did before it became the program, so the first gap counts as a usual one.
     """
-    times_s = np.array(list(map(float, _SAMPLE_TIME.findall(_heap_profile(scratch)))))
+    times_s = np.array(list(map(float, _SAMPLE_TIME.findall(heap_profile))))
     if len(times_s) <= censuses or times_s.max() <= 0:  # the program was killed
         return np.arange(1, censuses + 1) / max(censuses, 1)
-    progress: Array = times_s[1 : censuses + 1] / times_s.max()
+    gaps_s = np.diff(times_s).clip(min=0)
+    gaps_s[0] = min(gaps_s[0], np.median(gaps_s) or gaps_s[0])
+    progress: Array = gaps_s.cumsum()[:censuses] / gaps_s.sum()
     return progress
 
 

@@ -59,6 +59,8 @@ static struct {
     pid_t process, child;
     Outcome *outcome;
     unsigned snapshots, markers;
+    /* The CPU clock runs on through exec, so it holds the time of whatever started the program. */
+    double launcher_s;
     double collector_s, last_mutator_s, major_noted_s, minor_noted_s, rests_until_s, guesses_again_s;
     /* The runtime's bound on the live heap counts old garbage. This much of it is known to be. */
     StgWord garbage_bytes, largest_bytes;
@@ -68,7 +70,7 @@ static struct {
 static double elapsed_s(void) { return heap_clock_s(CLOCK_MONOTONIC) - started_s; }
 
 static double mutator_s(void) {
-    return heap_clock_s(CLOCK_PROCESS_CPUTIME_ID) - state.collector_s;
+    return heap_clock_s(CLOCK_PROCESS_CPUTIME_ID) - state.launcher_s - state.collector_s;
 }
 
 /* The file is opened each time, since the program may close what it does not know. */
@@ -147,6 +149,7 @@ static bool is_ready(void) {
     if (state.process != getpid()) {
         memset(&state, 0, sizeof state);
         state.process = getpid();
+        state.launcher_s = heap_clock_s(CLOCK_PROCESS_CPUTIME_ID);
         int flags = MAP_SHARED | MAP_ANONYMOUS;
         state.outcome = mmap(NULL, sizeof(Outcome), PROT_READ | PROT_WRITE, flags, -1, 0);
         if (rtsSupportsBoundThreads()) start_serving_requests();
