@@ -1,12 +1,12 @@
 """What a session with a server is given, and what it gives back."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from labkit.lsp.playing import Script
-from labkit.lsp.protocol import Location, Workspace
+from labkit.lsp.protocol import Diagnostic, Location, Workspace
 from labkit.lsp.splice_probe import Probe
 
 Purpose = Literal["warm", "refer", "time"]
@@ -40,8 +40,16 @@ class SessionPlan:
 class Findings(NamedTuple):
     """What the server holds true of the project. It must not depend on the edits that led there."""
 
-    diagnostics: list[str]
+    diagnostics: Sequence[Diagnostic]
     splices: list[str]
+
+    def about(self, opened: Collection[str]) -> list[str]:
+        """Warnings of closed files are left out: HLS has none for what it loads from its cache."""
+        return [
+            f"{each.module}:{each.line}:{each.column}: {each.text}"
+            for each in self.diagnostics
+            if each.module in opened or each.severity == "error"
+        ]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,7 +3,7 @@
 The protocol has no request for that, but a splice can report other modules' values as warnings.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from labkit.haskell.generator import GeneratedProject
@@ -13,13 +13,16 @@ PROBE_MARK = "labkit probe: "
 
 
 class Probe(NamedTuple):
-    """`text` replaces the buffer at `path`, and reports a line for each module that it asks."""
+    """`text` replaces the buffer at `path`, and reports a line for each of the modules `asked`."""
 
     path: str
     text: bytes
+    asked: Sequence[str]
 
 
-def splice_probe(project: EditedProject, edited: Collection[str]) -> Probe | None:
+def splice_probe(
+    project: EditedProject, edited: Collection[str], ever_opened: Collection[str]
+) -> Probe | None:
     """It borrows a module that nothing imports: a new file would make HLS load the project anew.
 
     None for the user's own project, whose splices' results have no known names.
@@ -27,7 +30,7 @@ def splice_probe(project: EditedProject, edited: Collection[str]) -> Probe | Non
     if project.shape is None:
         return None
     unimported = (module for module in project.graph.order if not project.graph.above([module]))
-    host = min(unimported, key=lambda module: (module in edited, module in project.splicing))
+    host = min(unimported, key=lambda module: (module in ever_opened, module in project.splicing))
     # The code of any other module is not kept: asking for it would run its splices afresh.
     splicing = project.splicing - {host}
     users = sorted(splicing & {*edited, *project.graph.below(splicing)})
@@ -46,4 +49,4 @@ def splice_probe(project: EditedProject, edited: Collection[str]) -> Probe | Non
         *(f"import qualified {module}" for module in users),
         f"TH.reportWarning (unlines [{', '.join(reports)}]) >> pure []",
     ]
-    return Probe(project.workspace.paths[host], "\n".join([*lines, ""]).encode())
+    return Probe(project.workspace.paths[host], "\n".join([*lines, ""]).encode(), users)

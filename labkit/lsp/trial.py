@@ -27,11 +27,15 @@ class _Session:
     editor: LspEditor
 
     def warm(self) -> SessionResult:
-        """Fill the cache, and find where each module's requests have an answer."""
         self._open_all()
         for module in self.plan.script.modules:
             self.editor.announce_save(module)
         self.editor.wait_until_idle()
+        return SessionResult()
+
+    def refer(self) -> SessionResult:
+        """Also finds where each module's requests have an answer."""
+        self._open_all()
         places: dict[str, Location] = {}
         for module in self.plan.script.modules:
             if not (place := self.editor.first_reference(module)):
@@ -41,11 +45,7 @@ class _Session:
                     f"name in {self.plan.workspace.paths[module]}. Try another file with --edit"
                 )
             places[module] = place
-        return SessionResult(places=places)
-
-    def refer(self) -> SessionResult:
-        self._open_all()
-        return SessionResult(findings=self._findings())
+        return SessionResult(places=places, findings=self._findings())
 
     def time(self, started: float) -> SessionResult:
         editor, script = self.editor, self.plan.script
@@ -98,13 +98,7 @@ class _Session:
             )
 
     def _findings(self) -> Findings:
-        """Warnings of closed files are left out: HLS has none for what it loads from its cache."""
-        modules, probe = self.plan.script.modules, self.plan.probe
-        diagnostics = [
-            f"{each.module}:{each.line}:{each.column}: {each.text}"
-            for each in self.editor.diagnostics()
-            if each.module in modules or each.severity == "error"
-        ]
+        diagnostics, probe = self.editor.diagnostics(), self.plan.probe
         if not probe:
             return Findings(diagnostics, [])
         self.editor.change(probe.path, probe.text)

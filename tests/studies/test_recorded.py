@@ -1,3 +1,4 @@
+import re
 import runpy
 from pathlib import Path
 
@@ -6,11 +7,15 @@ import pytest
 from labkit.commands.ide.facts import IdeFacts
 from labkit.files import bundled
 from labkit.measure.claims import claims_table
-from labkit.measure.run import Run
+from labkit.measure.published import runs_on_public_programs
+from labkit.measure.run import Run, is_unfinished
 from labkit.studies.interning import figures as interning
 from labkit.studies.recompilation import avoidance, serialized_core
+from labkit.studies.recompilation.avoidance.other_sessions import sessions
 from labkit.studies.recompilation.sets.claims import PUBLISHED_STRATEGIES
+from labkit.workbench import show
 from labkit.workbench.catalog import find_notebook
+from labkit.workbench.overview import in_a_few_lines
 
 ROOT = Path(__file__).parents[2]
 RECORDED = bundled("data") / "recorded"
@@ -39,9 +44,9 @@ def test_only_a_studys_own_claim_near_its_own_figure_is_reproduced(folder):
     assert (ratios["measured"] / ratios["published"]).between(1 / 1.5, 1.5).all()
 
 
-def test_the_readmes_table_is_what_the_recorded_runs_give():
+def test_the_readmes_list_is_what_the_recorded_runs_give():
     script = runpy.run_path(str(ROOT / "scripts/write_recorded_summaries.py"))
-    assert script["readme_table"]() in (ROOT / "README.md").read_text("utf-8"), "run make recorded"
+    assert script["readme_list"]() in (ROOT / "README.md").read_text("utf-8"), "run make recorded"
 
 
 def result_of(name):
@@ -51,15 +56,18 @@ def result_of(name):
 @pytest.mark.parametrize(
     ("name", "phrase"),
     [
-        ("recompilation", "white-space edits in the real HLS is 12.7 times as fast"),
-        ("recompilation", "of 2,000 modules, such a session is 99.6 times as fast"),
-        ("recompilation", "A single response of the real HLS takes 2.11"),
-        ("recompilation", "6 edits of code, at 200 modules, take 0.82"),
-        ("recompilation", "no rebuild saved in 3 of them"),
-        ("serialized_core", "A cold start"),
-        ("stock_ghc", "In the best case"),
+        ("recompilation", "a session of edits 12.0 times as fast"),
+        ("recompilation", "changes no code that is used"),
+        (
+            "recompilation",
+            "a new export gains least: HLS gets through that edit 7.98 times as fast",
+        ),
+        ("recompilation", "of 200 modules: 3 needed fewer rebuilds, and 1 got clearly faster"),
+        ("serialized_core", "2.85 times as fast after a restart, where the study found it 4.31"),
+        ("serialized_core", "A first start, with no Core yet, is not clearly faster"),
         ("stock_ghc", "346 modules in place of 589"),
-        ("elm", "SpiderMonkey 140, with the largest published gain (2.10), shows none"),
+        ("elm", "On SpiderMonkey 140, where the study found it 2.10 times as fast, it is not"),
+        ("rustc", "gains that we followed still show in rustc 1.96.0"),
         ("rustc", "7 of the 15 gains that the study lists could not be tested"),
     ],
 )
@@ -77,10 +85,51 @@ def test_every_claim_about_hls_is_judged_on_the_real_server(name):
 
 def test_the_engines_rebuilds_stand_beside_the_real_servers():
     counts = avoidance.differences_table().frame[["real server", "our engine"]]
-    assert counts.to_numpy().tolist() == [["110", "61"], ["30", "3"], ["1.5", "3"]]
+    assert counts.to_numpy().tolist() == [["110", "61"], ["30", "3"], ["1", "3"]]
     run = Run(RECORDED / "recompilation")
-    ratios = avoidance.published_tables(run)[1].frame.set_index("metric").loc["GHC rebuilds"]
-    assert ratios.tolist() == ["avoid-recompile", "0.103", "0.445", "0.124", "same direction"]
+    figures, changes, _ = (table.frame for table in avoidance.published_tables(run))
+    assert figures["from"].tolist() == ["published", "real server"] * 4
+    assert figures["max residency"].str.endswith(" MiB").all()
+    row = changes[changes["metric"] == "GHC rebuilds"].iloc[0].tolist()
+    assert row[1:] == [
+        "avoid-recompile",
+        "90% fewer",
+        "57% fewer (53% to 60%)",
+        "88% fewer",
+        "same direction",
+    ]
+
+
+def test_the_real_servers_other_sessions_are_whole():
+    for session in sessions().values():
+        assert session.run.failures.empty
+        assert session.run.missing_trials == 0
+    rebuilds = avoidance.other_sessions_table().frame["rebuilds per edit"]
+    assert rebuilds.tolist() == ["110 to 1", "110 to 1", "110 to 12", "14 to 2", "118 to 1"]
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
+def test_an_answer_opens_with_a_verdict_and_at_most_two_numbers(folder):
+    first = result_of(folder.name).first_sentence
+    assert folder.name == "ide" or re.match(r"(Yes|No|Not [\w ]+|Partly|Only [\w ]+): ", first)
+    assert len(re.findall(r"\d[\d.,]*", re.sub(r"(GHC|rustc) [\d.]+", "", first))) <= 2
+
+
+def test_a_terminal_gets_what_was_just_measured_before_what_was_recorded():
+    study, folder = find_notebook("recompilation").study, RECORDED / "recompilation"
+    own, recorded, _ = in_a_few_lines(study, Run(folder, just_measured=True))
+    assert own.startswith("In labkit's own engine")
+    assert recorded.startswith("Recorded earlier: Yes")
+
+
+@pytest.mark.parametrize("study", ["parallel_gc", "interning"])
+def test_the_runs_on_public_programs_are_whole(study):
+    runs = runs_on_public_programs(study)
+    assert len(runs) >= 10
+    for run in runs:
+        assert run.failures.empty
+        assert not is_unfinished(run)
+        assert "/" not in run.manifest.parameters["source"]
 
 
 def test_each_recorded_server_has_its_commit_and_compiler():
@@ -98,24 +147,31 @@ def test_the_engine_is_not_said_to_agree_where_its_count_differs():
     assert "in 15 of 16 comparisons" in result_of("stock_ghc").details[-1]
 
 
-def colour_order(chart):
+def styles(chart):
     spec = chart.to_dict()
-    layers = spec.get("spec", spec)["layer"]
-    encodings = [layer["encoding"] for layer in layers]
-    return next(each["color"]["scale"]["domain"] for each in encodings if "color" in each)
+    encodings = [layer["encoding"] for layer in spec.get("spec", spec)["layer"]]
+    points = next(each for each in encodings if "shape" in each)
+    colours, shapes = points["color"]["scale"], points["shape"]["scale"]
+    return set(zip(colours["domain"], colours["range"], shapes["range"], strict=True))
 
 
-def test_a_variant_keeps_its_colour_throughout_a_report():
-    shared, core = Run(RECORDED / "interning"), Run(RECORDED / "serialized_core")
-    reports = [
-        [
-            interning.heap_graphs(shared)[0],
-            interning.variants_chart(shared, "total elapsed"),
-            interning.range_chart(shared),
-            *interning.share_charts(shared),
-        ],
-        [serialized_core.heap_graphs(core)[0], serialized_core.start_up_chart(core)],
+def test_a_variant_and_published_keep_their_colour_and_shape_across_reports():
+    shared, first, core = (
+        Run(RECORDED / name) for name in ("interning", "recompilation", "serialized_core")
+    )
+    charts = [
+        interning.heap_graphs(shared)[0],
+        interning.variants_chart(shared, "total elapsed"),
+        interning.range_chart(shared),
+        *avoidance.heap_graphs(first),
+        *avoidance.server_heap_graphs(first),
+        *serialized_core.server_heap_graphs(core),
+        serialized_core.start_up_chart(core),
+        show.verdicts_chart(avoidance.STUDY, first),
+        show.verdicts_chart(find_notebook("elm").study, Run(RECORDED / "elm")),
     ]
-    for charts in reports:
-        every, *others = map(colour_order, charts)
-        assert others == [every[: len(other)] for other in others]
+    names = [name for name, _, _ in set().union(*map(styles, charts))]
+    assert {"published", "serialize-core", "int-table"} <= set(names)
+    assert len(names) == len(set(names))
+    for chart in charts:
+        assert len({colour for _, colour, _ in styles(chart)}) == len(styles(chart))

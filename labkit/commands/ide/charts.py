@@ -57,7 +57,7 @@ def every_figure(run: Run) -> list[Table]:
             for metric in run.manifest.metrics
             if any(run.values(plan.name, label, metric) for label in plan.variants)
         ]
-        columns = ["metric", *plan.variants, *(f"{label} / {first}" for label in others)]
+        columns = ["metric", *plan.variants, *(f"{label} against {first}" for label in others)]
         caption = f"{plan.name} ({plan.factors['start']} cache)"
         if rows:
             tables.append(Table(pd.DataFrame(rows, columns=columns), caption, folded=True))

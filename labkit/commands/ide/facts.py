@@ -24,5 +24,6 @@ class IdeFacts(Facts, frozen=True):
     servers: list[ServerFacts] = []  # noqa: RUF012 (pydantic copies defaults)
     project: ProjectFacts | None = None
     cradle: str = ""
+    kind: str = "white space"
     files: list[EditedFile] = []  # noqa: RUF012
     edited: dict[str, list[str]] = {}  # noqa: RUF012

@@ -1,27 +1,25 @@
 """The HLS study's scripts, with servers as their variants."""
 
-import codecs
 import hashlib
 import shutil
 import weakref
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import partial
 
 from labkit.commands.ide import projects
-from labkit.commands.ide.facts import COLD_START, WARM_START, IdeFacts, ServerFacts
+from labkit.commands.ide.facts import COLD_START, IdeFacts, ServerFacts
 from labkit.commands.ide.result import NO_SERVER
+from labkit.commands.ide.scripts import ending_of, named_scripts
 from labkit.commands.ide.settings import IdeSettings, without_folders
 from labkit.errors import InputError
 from labkit.files import file_sha256
-from labkit.lsp import scripts
 from labkit.lsp.edited_project import EditedProject
 from labkit.lsp.facts import edited_files, project_facts
-from labkit.lsp.measuring import METRICS, Conditions, Stage
+from labkit.lsp.measuring import METRICS, measure
 from labkit.lsp.playing import Script
 from labkit.lsp.servers import Server, identify
-from labkit.lsp.sets import REQUESTS, SET_2, set_1_name
 from labkit.lsp.settings import SIZES
+from labkit.lsp.stage import Conditions, Stage
 from labkit.measure.experiment import Benchmark, Variant
 from labkit.measure.plans import Archive, Experiment
 from labkit.project.cradle import provide_cradle
@@ -29,9 +27,6 @@ from labkit.project.project import Project, split_options
 from labkit.running.command_lines import files_named, split_command
 from labkit.scratch import Scratch
 from labkit.toolchains.ghc import find_ghc
-
-# HLS offers to add a signature only where GHC warns of its lack. No line moves.
-_WARN_OF_SIGNATURES = b"{-# OPTIONS_GHC -Wmissing-signatures #-}"
 
 
 def make_plan(settings: IdeSettings) -> Experiment | Archive:
@@ -46,7 +41,7 @@ def make_plan(settings: IdeSettings) -> Experiment | Archive:
     project = _private_copy(settings, own)
     cradle = provide_cradle(project.workspace.folder, project.workspace.paths, flags)
     chosen = projects.modules_named(project, folder, settings.edits)
-    played = dict(_scripts(settings, project, chosen))
+    played = dict(named_scripts(settings, project, chosen))
     opened = list(dict.fromkeys(module for each in played.values() for module in each.modules))
     projects.require_utf_8(project, opened)
     servers = dict(zip(labels, map(identify, commands), strict=True))
@@ -55,13 +50,13 @@ def make_plan(settings: IdeSettings) -> Experiment | Archive:
     ghc = find_ghc(choice) if choice else None
     conditions = Conditions(
         project=project,
+        is_private=bool(own and own.snapshot.lent),
         opened=opened,
         ghc=None if choice == shutil.which("ghc") else ghc,
         configuration={"plugin": {name: {"globalOn": False} for name in settings.plugins_off}},
         patience_s=settings.patience_s,
         quiet_s=settings.quiet_s,
     )
-    stages = {label: Stage(server, conditions) for label, server in servers.items()}
     described = [
         _server_facts(label, server, command, commit)
         for (label, server), command, commit in zip(
@@ -69,13 +64,22 @@ def make_plan(settings: IdeSettings) -> Experiment | Archive:
         )
     ]
     hashes = {label: _hash(words) for label, words in zip(labels, commands, strict=True)}
+    workload = _digest((project.digest, played))
+    stages = {
+        label: Stage(server, conditions, (label, hashes[label], workload, settings.identity()))
+        for label, server in servers.items()
+    }
     return Experiment(
-        benchmarks=[_benchmark(name, script, stages) for name, script in played.items()],
+        benchmarks=[
+            _benchmark(name, script, ending_of(script, project, opened, settings.kind), stages)
+            for name, script in played.items()
+        ],
         metrics=METRICS,
         rounds=settings.rounds or SIZES[settings.scale].rounds,
         warmups=0,  # each server has filled its cache before its first trial
+        when_finished=[stage.clear for stage in stages.values()],
         inputs={
-            "the project or its edits": _digest((project.digest, played)),
+            "the project or its edits": workload,
             **{f"the server {label}": digest for label, digest in hashes.items()},
         },
         toolchains={ghc.label: ghc.build} if ghc else {},
@@ -83,6 +87,7 @@ def make_plan(settings: IdeSettings) -> Experiment | Archive:
             servers=described,
             project=project_facts(project),
             cradle=cradle,
+            kind=settings.kind,
             files=edited_files(project, opened),
             edited={name: list(script.modules) for name, script in played.items()},
         ),
@@ -99,41 +104,10 @@ def _private_copy(settings: IdeSettings, own: Project | None) -> EditedProject:
     return project
 
 
-def _scripts(
-    settings: IdeSettings, project: EditedProject, chosen: list[str]
-) -> Iterator[tuple[str, Script]]:
-    """Under the names that the studies give them."""
-    sizes, top = SIZES[settings.scale], chosen or scripts.set_2_files(project)
-    if "starts" in settings.scripts:
-        for name in (COLD_START, WARM_START):
-            yield name, scripts.white_space_script(project, top, "getDefinition", 1)
-    if "set1" in settings.scripts:
-        files = chosen or scripts.set_1_files(project)
-        times = settings.repetitions or sizes.set_1_repetitions
-        script = scripts.white_space_script(project, files, "getDefinition", times)
-        yield set_1_name(len(files), times), script
-    if "set2" in settings.scripts:
-        times = settings.repetitions or sizes.set_2_repetitions
-        for name, request in zip(SET_2, REQUESTS, strict=True):
-            script = scripts.white_space_script(project, top, request, times)
-            yield name, _with_warning(script) if request == "code actions" else script
-
-
-def _with_warning(script: Script) -> Script:
-    steps = tuple(
-        {
-            path: _WARN_OF_SIGNATURES + text.removeprefix(codecs.BOM_UTF8)
-            for path, text in step.items()
-        }
-        for step in script.steps
-    )
-    return replace(script, steps=steps)
-
-
-def _benchmark(name: str, script: Script, stages: dict[str, Stage]) -> Benchmark:
+def _benchmark(name: str, script: Script, ending: Script, stages: dict[str, Stage]) -> Benchmark:
     is_cold = name == COLD_START
     variants = [
-        Variant(label, partial(stage.measure, script, is_cold=is_cold))
+        Variant(label, partial(measure, stage, script, ending, is_cold=is_cold))
         for label, stage in stages.items()
     ]
     return Benchmark(name, variants, {"start": "cold" if is_cold else "warm"})

@@ -14,6 +14,7 @@ from labkit.lsp.sets import REQUESTS, SET_2
 from labkit.measure.results import CommandResult
 from labkit.measure.run import Run
 from labkit.measure.stats import FEWEST_ROUNDS
+from labkit.measure.wording import interval_sentence
 from labkit.units import MISSING
 
 NO_SERVER = (
@@ -23,6 +24,13 @@ NO_SERVER = (
 PER_EDIT = "time per edit"
 
 _SPLICES_CHECKED = "splice modules checked"
+_EDITS = {
+    "literal": "changes a literal that nothing uses in",
+    "comment": "changes a comment in",
+    "body": "changes the body of a function in",
+    "export": "adds an export to",
+    "white space": "adds white space to",
+}
 _COLUMNS = ["benchmark", "start", "server", "metric", "value", "unit"]
 _COMPARISON_COLUMNS = ["ratio", "low", "high", "verdict"]
 
@@ -60,10 +68,10 @@ def conclude(run: Run) -> IdeResult:
     facts = run.facts(IdeFacts)
     labels = [server.label for server in facts.servers]
     figures = list(_main_figures(run))
-    overview = [["", *labels]]
+    overview = [["figure", *labels]]
     overview += [[each.title, *(_cell(run, each, label) for label in labels)] for each in figures]
-    answer = [_describe(run, label) for label in labels]
-    answer += [text for label in labels[1:] if (text := _compare(run, label, labels[0]))]
+    answer = [text for label in labels[1:] if (text := _compare(run, label, labels[0]))]
+    answer += [_describe(run, label) for label in labels]
     return IdeResult(
         answer=answer or [NO_SERVER],
         overview=overview,
@@ -81,6 +89,7 @@ def edit_benchmark(run: Run) -> str | None:
 def _main_figures(run: Run) -> Iterator[Figure]:
     if COLD_START in run.plans:
         yield Figure("start-up, cold cache", COLD_START, LOAD)
+    if WARM_START in run.plans:
         yield Figure("start-up, warm cache", WARM_START, LOAD)
         yield Figure("rebuilds at a warm start", WARM_START, "GHC rebuilds")
     if edits := edit_benchmark(run):
@@ -110,19 +119,19 @@ def _describe(run: Run, label: str) -> str:
     edits = edit_benchmark(run) or ""
     phrases = [
         ("starts in {} on an empty cache", COLD_START, LOAD),
-        ("starts in {} on a warm one", WARM_START, LOAD),
-        ("is idle {} after a white-space edit", edits, PER_EDIT),
+        ("starts in {} on a warm cache", WARM_START, LOAD),
+        ("is idle {} after an edit", edits, PER_EDIT),
     ]
     known = [
         phrase.format(run.median_text(benchmark, label, metric))
         for phrase, benchmark, metric in phrases
         if run.values(benchmark, label, metric)
     ]
-    if len(known) > 1:
-        known[-1] = f"and {known[-1]}"
-    sentences = [f"“{label}” {', '.join(known)}."] if known else []
+    sentences = [f"“{label}” {', and '.join(known[:2])}."] if known else []
+    sentences += [f"It {each}." for each in known[2:]]
     if failed := [each for each in run.failed_trials if each.variant == label]:
-        sentences.append(f"“{label}” failed in {failed[0].benchmark}: {failed[0].reason}.")
+        cause = failed[0].reason.partition(": ")[0]  # the rest is what the server said
+        sentences.append(f"“{label}” failed in {failed[0].benchmark}: {cause}.")
     return " ".join(sentences) or f"“{label}” has not been timed yet."
 
 
@@ -137,15 +146,16 @@ def _compare(run: Run, label: str, first: str) -> str:
     if not found.has_interval:
         return f"Cannot tell “{label}” from “{first}”: that takes {FEWEST_ROUNDS} rounds."
     if found.direction == 0:
-        return f"For {what}, cannot tell “{label}” from “{first}”: the ratio is {found}."
-    return f"For {what}, “{label}” is {found.speed}: {found} times as long as “{first}”."
+        return f"For {what}, cannot tell “{label}” from “{first}”. {interval_sentence(found)}"
+    said = f"For {what}, “{label}” is {found.estimate} as “{first}”."
+    return f"{said} {interval_sentence(found)}".rstrip()
 
 
 def _notes(run: Run, facts: IdeFacts) -> Iterator[str]:
     yield f"Figures are {run.origin} medians. {MISSING} is a figure that the server does not give."
     if edits := edit_benchmark(run):
         modules = ", ".join(facts.edited[edits])
-        yield f"An edit adds white space to each of {modules}, unsaved, after a warm start."
+        yield f"An edit {_EDITS[facts.kind]} each of {modules}, unsaved, after a warm start."
     metrics = list(run.results["metric"])
     has_splices = metrics.count(_SPLICES_CHECKED) == metrics.count(LOAD) > 0
     checked = "diagnostics and splice results" if has_splices else "diagnostics"

@@ -18,6 +18,8 @@ from labkit.project.options import ghc_option, ghc_options_option
 
 MOST_SERVERS = MOST_EDITS = 20
 
+Kind = Literal["literal", "comment", "body", "export"]
+
 
 class IdeSettings(GeneratedProjectSettings):
     project: Maybe[Text] = operand(
@@ -37,7 +39,8 @@ class IdeSettings(GeneratedProjectSettings):
     edits: Annotated[Items[Text], Field(max_length=MOST_EDITS)] = option(
         [], "files to open and edit; by default as in the study", flag="--edit", metavar="FILE"
     )
-    scripts: Selection[Literal["starts", "set1", "set2"]] = option(
+    kind: Kind = option("literal", "what each edit adds or changes; the study's is a literal")
+    scripts: Selection[Literal["starts", "warm", "set1", "set2"]] = option(
         ["starts", "set1", "set2"],
         "which scripts of edits to play",
         flag="--script",

@@ -4,6 +4,7 @@ from itertools import product
 
 import pandas as pd
 
+from labkit.changes import SPEED, format_change
 from labkit.charts.ratios import ratio_chart
 from labkit.charts.text import NOT_RUN, Prose, Table, disagreements_table
 from labkit.charts.theme import Chart
@@ -46,7 +47,7 @@ def rewrites_table(run: Run) -> Table:
         for what in facts.rewrites[ORIGINAL]
     ]
     return Table(
-        pd.DataFrame(rows, columns=["", *facts.rewrites]),
+        pd.DataFrame(rows, columns=["what", *facts.rewrites]),
         f"What each variant changes in {facts.program}",
         notes=[_BEYOND] if LOOPS in facts.rewrites else [],
     )
@@ -62,12 +63,16 @@ def _published_table(run: Run, workload: str, variant: str, over: str) -> Table:
         name = benchmark_name(workload, engine, JUDGED_LENGTH)
         theirs = [published_figure(workload, browser, each) for each in (over, variant)]
         ours = [run.median(name, each, THROUGHPUT) for each in (over, variant)]
-        published = map(format_number, [*theirs, theirs[1] / theirs[0]])
+        published = [*map(format_number, theirs), format_change(theirs[1] / theirs[0], SPEED)]
         ratio = str(speed_up(run, workload, engine, variant, over))
         rows.append([browser, *published, engine, *map(format_number, ours), ratio])
-    columns = ["published on", over, variant, "ratio", f"{run.origin} on", over, variant]
+    columns = [
+        f"{source} {what}"
+        for source in ("published", run.origin)
+        for what in ("on", over, variant, "change")
+    ]
     return Table(
-        pd.DataFrame(rows, columns=[*columns, "ratio (95% interval)"]),
+        pd.DataFrame(rows, columns=columns),
         f"{workload}: {variant} against {over}, in operations a second",
         notes=[WITHIN_ROUNDS],
     )

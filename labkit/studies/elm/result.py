@@ -1,9 +1,13 @@
 """The answer in a few sentences."""
 
-from labkit.measure.results import Result, Summary
+from collections.abc import Sequence
+from statistics import geometric_mean
+
+from labkit.changes import SPEED, TIME, format_change
+from labkit.measure.results import ChartRow, Result
 from labkit.measure.run import Run
-from labkit.measure.stats import Comparison
-from labkit.measure.wording import WITHIN_ROUNDS, listed, opening, span
+from labkit.measure.stats import Comparison, mean_by_round
+from labkit.measure.wording import WITHIN_ROUNDS, is_gain, listed, speed, yes_or_no
 from labkit.studies.elm.claims import (
     STEPS,
     browsers,
@@ -16,7 +20,14 @@ from labkit.studies.elm.claims import (
     variants,
 )
 from labkit.studies.elm.code_claims import code_claims
-from labkit.studies.elm.experiment import JUDGED_LENGTH, OWN_PROGRAM, REAL_PROGRAM, ElmFacts
+from labkit.studies.elm.experiment import (
+    JUDGED_LENGTH,
+    OWN_PROGRAM,
+    REAL_PROGRAM,
+    THROUGHPUT,
+    ElmFacts,
+    benchmark_name,
+)
 from labkit.studies.elm.rewrites import (
     DIRECT,
     DOT_F,
@@ -38,10 +49,10 @@ def conclude(run: Run) -> Result:
 def _study_result(run: Run) -> Result:
     steps = step_claims(run)
     main = [step_claim(run, engine, *_MAIN_STEP) for engine in browsers(run)]
-    published = span([claim.published for claim in main])
-    calls = _gains(run, *_MAIN_STEP)
+    published = geometric_mean(claim.published for claim in main)
+    calls = [speed_up(run, "map", engine, DOT_F, ORIGINAL) for engine in browsers(run)]
     real = _gains(run, REAL_PROGRAM, DIRECT, ORIGINAL)
-    unfavourable = _largest_published(run)
+    gained = f"{sum(map(is_gain, calls)) or 'none'} of {counted(len(calls), 'JavaScript engine')}"
     details = [_step_sentence(run, *step) for step in STEPS]
     if LOOPS in variants(run):
         details.append(
@@ -51,16 +62,16 @@ def _study_result(run: Run) -> Result:
         )
     return Result(
         answer=[
-            f"{opening(*main)}: on {JUDGED_LENGTH:,} elements, calls through .f make map {calls}, "
-            f"where the study found {published}.",
-            f"{unfavourable}.",
-            f"All three rewrites together make a real program {real}.",
+            f"{yes_or_no(calls)}: calling Elm's functions without its currying wrapper makes "
+            f"`List.map` clearly faster on {gained}.",
+            f"{_largest_published(run)}.",
+            f"All three of the study's changes together make a real program {real}.",
+            f"On {JUDGED_LENGTH:,} elements, the calls make map {_gains(run, *_MAIN_STEP)}, where "
+            f"the study found it {_span([claim.published for claim in main])} times as fast.",
         ],
         details=[*details, _rewritten(run), WITHIN_ROUNDS],
-        summary=Summary(
-            published=f"calls through .f make map {published} times as fast",
-            measured=f"on {JUDGED_LENGTH:,} elements, {calls}",
-            unfavourable=unfavourable,
+        chart_row=ChartRow(
+            change="Elm calls functions directly", published=1 / published, measured=_map_time(run)
         ),
         claims=[*steps, *code_claims(run), *checks(run)],
         headlines=steps,
@@ -97,27 +108,34 @@ def _gains(run: Run, workload: str, variant: str, over: str) -> str:
         phrase = f"clearly faster on none of {engines}"
         return f"{phrase}, and slower on {slower}" if slower else phrase
     rest = [f"{how} on {n}" for how, n in (("no clear change", unclear), ("slower", slower)) if n]
-    phrase = f"{span(faster)} times as fast on {len(faster)} of {engines}"
+    phrase = f"{_span(faster)} times as fast on {len(faster)} of {engines}"
     return f"{phrase} ({', '.join(rest)})" if rest else phrase
+
+
+def _span(values: Sequence[float]) -> str:
+    return " to ".join(dict.fromkeys(map(format_number, (min(values), max(values)))))
+
+
+def _map_time(run: Run) -> Comparison:
+    """The mean of all engines. A time is the reverse of a speed."""
+    names = [benchmark_name("map", engine, JUDGED_LENGTH) for engine in browsers(run)]
+    pairs = [
+        (run.values(name, ORIGINAL, THROUGHPUT), run.values(name, DOT_F, THROUGHPUT))
+        for name in names
+    ]
+    return mean_by_round(pairs).of(TIME)
 
 
 def _largest_published(run: Run) -> str:
     claims = {engine: step_claim(run, engine, *_MAIN_STEP) for engine in browsers(run)}
     engine = max(claims, key=lambda each: claims[each].published)
-    found = speed_up(run, "map", engine, DOT_F, ORIGINAL)
-    published = format_number(claims[engine].published)
-    return f"{engine}, with the largest published gain ({published}), {_shows(found)}"
-
-
-def _shows(found: Comparison) -> str:
-    if not found.has_interval:
-        return "has too few good rounds to tell"
-    return f"shows {found.in_words('a loss', 'none that is clear', 'a gain')}: {found}"
+    found = speed(speed_up(run, "map", engine, DOT_F, ORIGINAL), with_interval=False)
+    return f"On {engine}, where the study found it {claims[engine].published_text}, it is {found}"
 
 
 def _step_sentence(run: Run, workload: str, variant: str, over: str) -> str:
     published = [
-        f"{format_number(published_ratio(workload, browser, variant, over))} in {browser}"
+        f"{format_change(published_ratio(workload, browser, variant, over), SPEED)} in {browser}"
         for browser in dict.fromkeys(browsers(run).values())
     ]
     measured = "; ".join(
@@ -126,8 +144,8 @@ def _step_sentence(run: Run, workload: str, variant: str, over: str) -> str:
         for found in [speed_up(run, workload, engine, variant, over)]
     )
     return (
-        f"The published speed-up of {workload}, {variant} over {over}, is {listed(published)}. "
-        f"The {run.origin} one is {measured}."
+        f"As published, {variant} against {over} makes {workload} {listed(published)}. "
+        f"As {run.origin}, it is {measured}."
     )
 
 

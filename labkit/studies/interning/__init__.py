@@ -13,6 +13,7 @@ from labkit.studies.interning.figures import (
     share_charts,
     variants_chart,
 )
+from labkit.studies.interning.public_programs import public_programs_table
 from labkit.studies.interning.result import conclude
 from labkit.studies.interning.settings import InterningSettings
 from labkit.studies.interning.tables import (
@@ -30,7 +31,7 @@ STUDY = Study(
     InterningSettings,
     experiment,
     conclude,
-    pins=lambda settings: ghc_pins([*settings.compilers, *settings.profiling_compilers]),
+    pins=lambda settings: ghc_pins([*settings.named_compilers, *settings.profiling_compilers]),
 )
 
 __all__ = [
@@ -45,6 +46,7 @@ __all__ = [
     "live_tables",
     "premise_table",
     "profile_table",
+    "public_programs_table",
     "range_chart",
     "range_table",
     "reach_table",

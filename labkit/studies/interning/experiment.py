@@ -1,10 +1,8 @@
 """The benchmarks: timings, memory by range, the premise, a sweep of the share, and the probes."""
 
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from labkit.files import folder_sha256
 from labkit.measure.experiment import Benchmark, Harness, Observation, Variant
@@ -19,7 +17,7 @@ from labkit.studies.interning.workload import (
     NAMED_TYPES,
     Workload,
     build_workloads,
-    check_own_program,
+    check_flags,
     profiled_program,
     values_workload,
 )
@@ -57,9 +55,10 @@ def large_values(type_name: str) -> str:
 
 
 def experiment(settings: InterningSettings) -> Experiment:
-    check_own_program(settings)
-    ghcs = find_ghcs(settings.compilers)
-    programs, workloads = build_workloads(ghcs, settings)
+    check_flags(settings)
+    project = settings.open_project()
+    ghcs = settings.find_compilers(project)
+    programs, workloads = build_workloads(ghcs, settings, project)
     smallest = settings.model_copy(update={"scale": "smoke", "low": 0, "high": 255})
     for program in programs:
         trials.require_sharing(values_workload(program, "Word", smallest, share=1))
@@ -83,7 +82,7 @@ def experiment(settings: InterningSettings) -> Experiment:
             "the workloads' size": repr(sizes),
         },
         toolchains={ghc.label: ghc.build for ghc in (*ghcs, *profiling)},
-        watched={word: Path(word) for word in settings.arguments if os.path.isfile(word)},
+        watched=settings.given_files,
         facts=InterningFacts(
             workloads={workload.name: workload.kind for workload in workloads},
             sizes=sizes,

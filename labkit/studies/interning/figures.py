@@ -6,7 +6,7 @@ from labkit.charts.bands import bands_chart
 from labkit.charts.heap import heap_chart
 from labkit.charts.ratios import ratio_chart
 from labkit.charts.text import NOT_RUN, Prose
-from labkit.charts.theme import Chart, with_last
+from labkit.charts.theme import Chart
 from labkit.charts.trials import sweep_chart
 from labkit.measure.run import Run
 from labkit.studies.interning.experiment import SHARE, TIMINGS
@@ -19,12 +19,12 @@ from labkit.studies.interning.savings import (
     savings,
     timings_of,
 )
-from labkit.studies.interning.wrapper import CONTROL, INT_TABLE, POLICIES, STOCK
+from labkit.studies.interning.wrapper import CONTROL, INT_TABLE, POLICIES
 
 
 def _comparisons(run: Run, part: str, metric: str) -> pd.DataFrame:
     table = run.comparisons
-    return with_last(table[(table["part"] == part) & (table["metric"] == metric)], CONTROL)
+    return table[(table["part"] == part) & (table["metric"] == metric)]
 
 
 def answer_chart(run: Run) -> Chart | Prose:
@@ -39,8 +39,8 @@ def answer_chart(run: Run) -> Chart | Prose:
             "total time": run.compare(timed, INT_TABLE, TOTAL),
             "total time, wrapper alone": run.compare(timed, CONTROL, TOTAL),
         }
-        rows += [(workload, name, each.ratio, each.low, each.high) for name, each in ratios.items()]
-    table = pd.DataFrame(rows, columns=["workload", "metric", "ratio", "low", "high"])
+        rows += [(workload, name, r.ratio, r.low, r.high, str(r)) for name, r in ratios.items()]
+    table = pd.DataFrame(rows, columns=["workload", "metric", "ratio", "low", "high", "in words"])
     if table["ratio"].isna().all():
         return NOT_RUN
     return ratio_chart(
@@ -75,7 +75,7 @@ def variants_chart(run: Run, metric: str, runtime: str | None = None) -> Chart |
 
 
 def heap_graphs(run: Run) -> list[Chart | Prose]:
-    heaps = with_last(run.series("heap"), CONTROL, STOCK)
+    heaps = run.series("heap")
     charts: list[Chart | Prose] = [
         heap_chart(log, column="compiler", title=f"Live heap: {workload} ({run.origin})")
         for workload, log in heaps.groupby("workload", sort=False)

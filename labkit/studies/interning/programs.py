@@ -3,23 +3,21 @@
 import hashlib
 import sys
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock
 
-from labkit.errors import InputError, MeasurementError
+from labkit.errors import InputError
 from labkit.files import folder_sha256, programs_folder
 from labkit.haskell.build import run_ghc
 from labkit.haskell.heap_graph import linking as walker
 from labkit.haskell.linked_code import linked_objects
-from labkit.measure.experiment import Harness
-from labkit.measure.process import Launcher, TrialError
-from labkit.project.programs import OneProgram
+from labkit.measure.process import Launcher
 from labkit.project.project import Project
-from labkit.running.runtime import ask_runtime
-from labkit.scratch import Scratch
+from labkit.running import runtime
+from labkit.running.own_program import OwnProgram, OwnProgramSettings
 from labkit.studies.interning.wrapper import SOURCES, Build, Runtime, Wrapper
 from labkit.toolchains.ghc import Ghc, ghc_environment
 
@@ -29,23 +27,32 @@ _C_FLAGS = ("-optc-DINTERN_UNSAFE", "-fno-PIC", f"-I{walker.SOURCES}")
 
 @dataclass(frozen=True)
 class Program:
-    """`digest` identifies what was compiled. A program of the user's lasts as long as `scratch`."""
+    """One of the study's own. `digest` identifies what was compiled."""
 
     ghc: Ghc
     folder: Path
     digest: str
-    scratch: Scratch | None = None
 
     def executable(self, build: Build) -> Path:
         # Each has the same name, since a program may print that or keep it in its heap.
         return self.folder / build.name / "program"
 
 
+@dataclass(frozen=True)
+class UsersProgram:
+    """`is_always_threaded` where its project links it so, whatever is asked for."""
+
+    ghc: Ghc
+    digest: str
+    linked: OwnProgram
+    is_always_threaded: bool
+
+
 def builds_for(runtimes: Iterable[Runtime]) -> list[Build]:
     """Memory is always measured under the serial runtime, where it repeats to the byte."""
     timed: tuple[Wrapper, ...] = (None, "intern")
     every: list[Runtime] = ["serial", *runtimes]
-    builds = [Build(runtime, wrapper) for runtime in dict.fromkeys(every) for wrapper in timed]
+    builds = [Build(each, wrapper) for each in dict.fromkeys(every) for wrapper in timed]
     return [*builds, Build("serial", "census")]
 
 
@@ -67,22 +74,14 @@ def link_program(ghc: Ghc, main: Path, flags: Sequence[str], builds: Sequence[Bu
     return program
 
 
-def link_own_program(project: Project, builds: Sequence[Build]) -> Program:
-    scratch = Scratch()
-    program = Program(project.ghc, scratch.path, project.digest, scratch)
-    with Launcher() as launcher:
-        harness = Harness(launcher, scratch.path, 0, None)
-        for build in builds:
-            link_flags = _link_flags(project.ghc, build, project.flags)
-            try:
-                made = project.build(OneProgram(), scratch.path, harness, link_flags=link_flags)
-            except TrialError as error:
-                raise MeasurementError(
-                    f"{project.ghc.label} could not compile {project.path.name}:\n{error.stderr}"
-                ) from None
-            (draft,) = made.programs.values()
-            _install(draft, program.executable(build))
-    return program
+def link_own_program(
+    project: Project, settings: OwnProgramSettings, builds: Sequence[Build]
+) -> UsersProgram:
+    ways = {build.name: _link_flags(project.ghc, build, project.flags) for build in builds}
+    linked = OwnProgram(project, settings, ways)
+    runtimes = [_require_start(linked.executable(way), linked.environment(way)) for way in ways]
+    is_always_threaded = all(each and each.is_threaded for each in runtimes)
+    return UsersProgram(project.ghc, project.digest, linked, is_always_threaded)
 
 
 def _kept_folder(ghc: Ghc, *inputs: object) -> Path:
@@ -102,15 +101,16 @@ def _link_flags(ghc: Ghc, build: Build, flags: Sequence[str]) -> list[str]:
 
 
 def _install(draft: Path, executable: Path) -> None:
-    _require_start(draft)
+    _require_start(draft, ghc_environment())
     executable.parent.mkdir(parents=True, exist_ok=True)
     draft.replace(executable)
 
 
-def _require_start(executable: Path) -> None:
+def _require_start(executable: Path, environment: Mapping[str, str]) -> runtime.Runtime | None:
     """The wrapper checks its own linking before the runtime starts, and this stops before main."""
-    environment = ghc_environment() | {"LABKIT_INTERN": "control", "LABKIT_INTERN_RANGE": "0:0"}
+    idle = {"LABKIT_INTERN": "control", "LABKIT_INTERN_RANGE": "0:0"}
     with Launcher() as launcher:
-        reply = ask_runtime(launcher, [executable], env=environment)
+        reply = runtime.ask_runtime(launcher, [executable], env={**environment, **idle})
     if reply.failure:
         raise InputError(reply.stderr.strip() or "The program does not start. Check ghc_flags.")
+    return reply.runtime

@@ -3,14 +3,15 @@
 import math
 
 from labkit.measure.claims import Verdict
-from labkit.measure.results import Result, Summary
+from labkit.measure.results import Result
 from labkit.measure.run import Run
 from labkit.measure.stats import Comparison
 from labkit.measure.wording import listed, speed
 from labkit.studies.interning.census import census_sentence
-from labkit.studies.interning.claims import claims, headlines
+from labkit.studies.interning.claims import LARGE_SAVING, claims, headlines
 from labkit.studies.interning.cost import Cost, program_costs
 from labkit.studies.interning.facts import compilers_of, programs_of, settings_of, workloads_of
+from labkit.studies.interning.public_programs import on_public_programs
 from labkit.studies.interning.safety import safety_claims
 from labkit.studies.interning.savings import TOTAL, live_ratio, share_benchmarks, timings_of
 from labkit.studies.interning.wrapper import CONTROL, INT_TABLE, POLICIES
@@ -19,29 +20,32 @@ from labkit.units import counted
 
 def conclude(run: Run) -> Result:
     compiler, given = compilers_of(run)[-1], settings_of(run)
-    saved = _memory_saved(run, compiler)
     timed = [cost for cost in program_costs(run) if cost.together.has_interval]
-    answer = [
+    measured = [
         f"On {compiler}, sharing the values from {given.low} to {given.high} as proposed saves "
-        f"{saved}.",
+        f"{_memory_saved(run, compiler)}.",
         _time_sentence(run, timed),
     ]
-    unfavourable = [_slowest(timed) if timed else "no program's time was judged"]
-    if not workloads_of(run, "own"):
-        safety, contraries = _safety(run, compiler)
-        unfavourable.append(safety)
-        explained = f"{safety}: {listed(contraries)}" if contraries else safety
-        answer.append(f"{explained[0].upper()}{explained[1:]}.")
+    details = [*_details(run, compiler), census_sentence(run)]
+    if own := workloads_of(run, "own"):
+        answer = [_on_own_program(own[0], live_ratio(run, own[0], compiler, INT_TABLE)), *measured]
+        return Result(answer=answer, details=details, claims=claims(run), headlines=headlines(run))
+    ours = "The rest is mostly on programs of our own, written to hold many small values."
     return Result(
-        answer=answer,
-        details=[*_details(run, compiler), census_sentence(run)],
-        summary=Summary(
-            published="no figure",
-            measured=f"on {compiler}, saves {saved}",
-            unfavourable="; ".join(unfavourable),
-        ),
+        answer=[*on_public_programs(), _safety(run, compiler), " ".join([ours, *measured])],
+        details=details,
         claims=claims(run),
         headlines=headlines(run),
+        measured_here=measured,
+    )
+
+
+def _on_own_program(name: str, live: Comparison) -> str:
+    if math.isnan(live.ratio):
+        return f"Cannot tell: a run of {name} failed."
+    word = "Yes" if live.ratio <= 1 - LARGE_SAVING else "No"
+    return (
+        f"{word}: sharing small values of every type saves {_saving(live)} of {name}'s live heap."
     )
 
 
@@ -82,10 +86,11 @@ def _time_sentence(run: Run, timed: list[Cost]) -> str:
     if not timed:
         return "There are too few good rounds to judge its effect on time."
     directions = [cost.together.direction for cost in timed]
-    return (
-        f"It is clearly faster in {directions.count(-1)} of {counted(len(timed), 'timing')} of "
-        f"programs, and clearly slower in {directions.count(1)}; at worst, {_slowest(timed)}."
+    said = (
+        f"Lists of one type aside, it is clearly faster in {directions.count(-1)} of "
+        f"{counted(len(timed), 'timing')}, and clearly slower in {directions.count(1)}"
     )
+    return f"{said}; at worst, {_slowest(timed)}." if 1 in directions else f"{said}."
 
 
 def _slowest(timed: list[Cost]) -> str:
@@ -93,20 +98,19 @@ def _slowest(timed: list[Cost]) -> str:
     cost = max(timed, key=lambda each: (each.together.direction, each.together.ratio))
     return (
         f"{_called(cost.workload)} is {speed(cost.together)} on {cost.compiler}'s {cost.runtime} "
-        f"runtime, where labkit's wrapper alone takes {cost.wrapper} of the time"
+        f"runtime, where labkit's wrapper alone is {cost.wrapper}"
     )
 
 
-def _safety(run: Run, compiler: str) -> tuple[str, list[str]]:
-    """How many statements are contradicted, and what is so instead."""
+def _safety(run: Run, compiler: str) -> str:
     judged = safety_claims(run, compiler)
     contraries = [words for words, claim in judged.items() if claim.verdict is Verdict.CONTRADICTED]
     verb = "is" if len(contraries) == 1 else "are"
-    statements = f"of the proposal's {len(judged)} statements on safety"
-    phrase = f"{statements}, {len(contraries)} {verb} contradicted"
+    said = f"Of the proposal's {len(judged)} statements on safety, "
+    said += f"{len(contraries)} {verb} contradicted"
     if undecided := sum(claim.verdict is Verdict.CANNOT_TELL for claim in judged.values()):
-        phrase += f" (and {undecided} undecided)"
-    return phrase, contraries
+        said += f" (and {undecided} undecided)"
+    return f"{said}, as we found that {listed(contraries)}." if contraries else f"{said}."
 
 
 def _details(run: Run, compiler: str) -> list[str]:
@@ -129,7 +133,7 @@ def _times(run: Run, benchmark: str) -> str:
     if not together.has_interval:
         return "There are too few good rounds to judge its time."
     return (
-        f"Under the proposal it takes {together} of the time: "
-        f"{run.compare(benchmark, CONTROL, TOTAL)} for the wrapper, times "
+        f"Under the proposal it is {together}: "
+        f"{run.compare(benchmark, CONTROL, TOTAL)} for the wrapper, and "
         f"{run.compare(benchmark, INT_TABLE, TOTAL, CONTROL)} for interning."
     )

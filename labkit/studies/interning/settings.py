@@ -6,9 +6,9 @@ from typing import Annotated, Literal, get_args
 from pydantic import Field
 
 from labkit.measure.parameters import option
-from labkit.measure.settings import Scale, StudySettings, TimeLimit, time_limit
-from labkit.measure.value_types import Items, Maybe, Number, Selection, Text, Whole
-from labkit.running.exit_status import ExitStatuses, exit_status_option
+from labkit.measure.settings import Scale, TimeLimit, time_limit
+from labkit.measure.value_types import Maybe, Number, Selection, Text, Whole
+from labkit.running.own_program import OwnProgramSettings
 from labkit.studies.interning.wrapper import LARGEST_VALUE, RUNTIME_RANGE, Runtime
 
 Group = Literal["types", "programs", "GHC"]
@@ -37,12 +37,7 @@ SIZES: dict[Scale, Sizes] = {
 }
 
 
-class InterningSettings(StudySettings):
-    """`source` replaces the workloads with the user's own program."""
-
-    compilers: Selection[Text] = option(
-        ["8.10.7", "9.12.1"], "pinned GHC versions, or paths of your own ghc"
-    )
+class InterningSettings(OwnProgramSettings):
     profiling_compiler: Maybe[Text] = option(
         "9.2.8", "a GHC with profiling libraries, for one -prof build; or None"
     )
@@ -59,10 +54,6 @@ class InterningSettings(StudySettings):
     swept_shares: Annotated[Selection[Share], Field(max_length=20)] = option(
         [0.0, 0.1, 0.25, 0.5, 0.75, 1.0], "for the sweep of the share in range"
     )
-    source: Maybe[Text] = option(None, "your own program's Main.hs, in place of the workloads")
-    arguments: Items[Text] = option([], "to run your own program with")
-    ghc_flags: Items[Text] = option([], "to compile your own program with, after -O")
-    exit_status: ExitStatuses = exit_status_option()
     time_limit_s: Maybe[TimeLimit] = time_limit(600)
 
     @property

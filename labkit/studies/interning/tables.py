@@ -2,13 +2,14 @@
 
 import pandas as pd
 
+from labkit.changes import AMOUNT, format_change
 from labkit.charts.text import NOT_RUN, Prose, Table
 from labkit.measure.run import Run
 from labkit.studies.interning.experiment import PREMISE, benchmark_name
 from labkit.studies.interning.facts import compilers_of, settings_of, workloads_of
 from labkit.studies.interning.savings import LIVE, METRIC_WORDS, profiling_build, savings
 from labkit.studies.interning.wrapper import POLICIES
-from labkit.units import format_bytes, format_number
+from labkit.units import format_bytes
 
 
 def premise_table(run: Run) -> Table | Prose:
@@ -23,7 +24,7 @@ def premise_table(run: Run) -> Table | Prose:
     ]
     return Table(
         pd.DataFrame(rows, columns=["compiler", "type", *map(METRIC_WORDS.get, metrics)]),
-        f"A list of small values in the stock runtime, over a list of Int ({run.origin})",
+        f"A list of small values in the stock runtime, against a list of Int ({run.origin})",
     )
 
 
@@ -31,14 +32,15 @@ def live_tables(run: Run) -> list[Table]:
     table = savings(run)
     table = table[table["high"] == settings_of(run).high]
     columns = ["workload", "stock"]
-    columns += [name for policy in POLICIES for name in (policy, "saved", "predicted", "tables")]
+    parts = ("change", "saved", "predicted", "tables")
+    columns += [f"{policy}: {part}" for policy in POLICIES for part in parts]
     return [
         Table(
             pd.DataFrame(
                 [[name, *_live_cells(each)] for name, each in rows.groupby("workload", sort=False)],
                 columns=columns,
             ),
-            f"Live bytes on {compiler}, and each policy's ratio to stock ({run.origin})",
+            f"Live bytes on {compiler}, and what each policy saves ({run.origin})",
         )
         for compiler, rows in table.groupby("compiler", sort=False)
     ]
@@ -47,7 +49,7 @@ def live_tables(run: Run) -> list[Table]:
 def _live_cells(found: pd.DataFrame) -> list[str]:
     cells = [format_bytes(found["stock_bytes"].iloc[0])]
     for row in found.set_index("policy").reindex(POLICIES).to_dict("records"):
-        cells.append(format_number(1 - row["saved_bytes"] / row["stock_bytes"]))
+        cells.append(format_change(1 - row["saved_bytes"] / row["stock_bytes"], AMOUNT))
         cells += [format_bytes(row[f"{name}_bytes"]) for name in ("saved", "predicted", "table")]
     return cells
 

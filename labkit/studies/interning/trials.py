@@ -3,6 +3,7 @@
 import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import pandas as pd
 
@@ -24,6 +25,7 @@ from labkit.studies.interning.points import (
     read_points,
     short_name,
 )
+from labkit.studies.interning.programs import UsersProgram
 from labkit.studies.interning.workload import Workload
 from labkit.studies.interning.wrapper import (
     CENSUS,
@@ -187,24 +189,21 @@ def _execute(
     *,
     statistics_flag: str = "-s",
 ) -> _Outcome:
-    executable = workload.program.executable(Build(runtime, sharing.wrapper))
+    program, build = workload.program, Build(runtime, sharing.wrapper)
     with Scratch() as scratch:
         stdout, statistics, points = (scratch / name for name in ("stdout", "rts", "points"))
         if workload.project:
             workload.project.write(scratch)
-        if workload.folder:
-            workload.folder.reset()
         rts = [*flags, f"{statistics_flag}{statistics}"]
         rts += [f"-N{capabilities()}"] if runtime == "threaded" else []
-        usage = harness.run(
-            [executable, "+RTS", *rts, "-RTS", *workload.arguments],
-            stdout=stdout,
-            env=ghc_environment()
-            | sharing.environment
-            | {"LABKIT_POINTS": str(points), **(environment or {})},
-            cwd=workload.folder.path if workload.folder else scratch,
-            accepted=workload.accepted,
-        )
+        variables = sharing.environment | {"LABKIT_POINTS": str(points), **(environment or {})}
+        if isinstance(program, UsersProgram):
+            rts += ["-N1"] if runtime == "serial" and program.is_always_threaded else []
+            usage = program.linked.run(build.name, rts, harness, stdout=stdout, variables=variables)
+        else:
+            argv: list[str | Path] = [program.executable(build), "+RTS", *rts, "-RTS"]
+            argv += workload.arguments
+            usage = harness.run(argv, stdout=stdout, env=ghc_environment() | variables, cwd=scratch)
         profile = scratch / "points.hp"
         answer = folder_sha256(scratch / "out") if workload.project else file_sha256(stdout)
         outcome = _Outcome(

@@ -3,15 +3,21 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from labkit.errors import InputError, MeasurementError
 from labkit.haskell.generator import GeneratedProject, ProjectShape
 from labkit.measure.machine import this_machine
 from labkit.project.project import Project
-from labkit.project.working_folder import WorkingFolder
 from labkit.studies.interning.facts import Kind
-from labkit.studies.interning.programs import Program, builds_for, link_own_program, link_program
+from labkit.studies.interning.programs import (
+    Program,
+    UsersProgram,
+    builds_for,
+    link_own_program,
+    link_program,
+)
 from labkit.studies.interning.settings import SIZES, InterningSettings
 from labkit.studies.interning.wrapper import Build, Runtime
 from labkit.toolchains.ghc import Ghc
@@ -38,12 +44,10 @@ class Workload:
 
     name: str
     kind: Kind
-    program: Program
+    program: Program | UsersProgram
     arguments: Sequence[str]
     runtimes: Sequence[Runtime]
     project: GeneratedProject | None = None
-    folder: WorkingFolder | None = None
-    accepted: Sequence[int] = ()
 
 
 def workloads_program(ghc: Ghc, runtimes: Sequence[Runtime]) -> Program:
@@ -73,29 +77,19 @@ def values_workload(
     return Workload(name, "types", program, list(map(str, arguments)), settings.runtimes)
 
 
-def check_own_program(settings: InterningSettings) -> None:
-    """Refuse what can be refused before anything is installed."""
-    if settings.source is None:
-        if settings.arguments or settings.ghc_flags or settings.exit_status:
-            raise InputError(
-                "exit_status, arguments and ghc_flags are for your own program. Set source too."
-            )
-        return
-    source = Path(settings.source).expanduser()
-    if not source.is_file() or source.suffix not in (".hs", ".lhs"):
-        raise InputError(f"{source} is not a Haskell file. Set source to your program's Main.hs.")
+def check_flags(settings: InterningSettings) -> None:
     for flag in settings.ghc_flags:
         if flag in _REFUSED_FLAGS:
             raise InputError(f"Leave {flag} out of ghc_flags: {_REFUSED_FLAGS[flag]}.")
 
 
 def build_workloads(
-    ghcs: Sequence[Ghc], settings: InterningSettings
+    ghcs: Sequence[Ghc], settings: InterningSettings, project: Project | None = None
 ) -> tuple[list[Program], list[Workload]]:
     """Each compiler's program of built-in workloads, and the workloads that `settings` asks for."""
     with ThreadPoolExecutor(min(this_machine().usable_cores, 4)) as pool:
         # The newest GHC takes the longest to link, so it goes first.
-        build = _own_workload if settings.source else _ghc_workload
+        build = partial(_own_workload, project) if project else _ghc_workload
         wanted = ghcs if settings.source or "GHC" in settings.workloads else []
         large = [pool.submit(build, ghc, settings) for ghc in reversed(wanted)]
         programs = list(pool.map(lambda ghc: workloads_program(ghc, settings.runtimes), ghcs))
@@ -127,23 +121,7 @@ def _ghc_workload(ghc: Ghc, settings: InterningSettings) -> Workload:
     return Workload("GHC", "GHC", compiler_program(ghc, runtimes), arguments, runtimes, project)
 
 
-def _own_workload(ghc: Ghc, settings: InterningSettings) -> Workload:
-    main = Path(str(settings.source)).expanduser().absolute()
-    project = Project.open(main, flags=settings.ghc_flags).varied(ghc, settings.ghc_flags)
+def _own_workload(project: Project, ghc: Ghc, settings: InterningSettings) -> Workload:
     builds = builds_for(settings.runtimes)
-    try:
-        program = link_own_program(project, builds)
-    except MeasurementError as error:
-        raise InputError(
-            f"{error}\nMend it, or give the flags that it needs in ghc_flags."
-        ) from None
-    folder = WorkingFolder(program.executable(builds[0]), settings.arguments, project.snapshot)
-    return Workload(
-        main.name,
-        "own",
-        program,
-        folder.arguments,
-        settings.runtimes,
-        folder=folder,
-        accepted=settings.exit_status,
-    )
+    program = link_own_program(project.varied(ghc, project.flags), settings, builds)
+    return Workload(program.linked.name, "own", program, settings.arguments, settings.runtimes)

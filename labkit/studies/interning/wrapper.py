@@ -39,7 +39,7 @@ class Build:
     @property
     def link_flags(self) -> list[str]:
         wrapped = ["calcNeeded", "initHeapProfiling"]
-        wrapped += ["evacuate", "evacuate1"] if self.wrapper else []
+        wrapped += ["evacuate", "evacuate1"] if self.wrapper == CENSUS else []
         threaded = ["-threaded"] if self.runtime == "threaded" else []
         return ["-rtsopts", *threaded, *(f"-optl-Wl,--wrap={name}" for name in wrapped)]
 

@@ -3,20 +3,23 @@
 from dataclasses import replace
 from functools import cache
 
-from labkit.measure.claims import Claim, direction_claim, not_testable, ratio_claim
+from labkit.changes import SPEED, TIME
+from labkit.measure.claims import Claim, as_check, direction_claim, not_testable, ratio_claim
 from labkit.measure.published import load_published
 from labkit.measure.run import Run
 from labkit.measure.stats import Comparison, quotients, ratio_by_round
 from labkit.studies.parallel_gc.experiment import (
+    CLOCKS,
     STUDY_CAPABILITIES,
+    ParallelGcFacts,
     ParallelGcSettings,
-    Workload,
-    benchmark_name,
+    judged_capabilities,
+    without_and_with_qg,
 )
+from labkit.studies.parallel_gc.planned_rounds import judged_benchmark
 from labkit.units import counted
 
 PUBLISHED_BEFORE, PUBLISHED_AFTER = "-N4", "-N4 -qg"
-CLOCKS = {"total elapsed": "elapsed time", "total cpu": "CPU time"}
 
 # The study's rate is by CPU time, which the runtime can miscount. Its figures give the other too.
 _RATES = {"allocation rate": "MUT cpu", "allocation rate, elapsed": "MUT elapsed"}
@@ -43,17 +46,36 @@ def published_ratio(metric: str) -> float:
 
 
 def before_and_after_flags(run: Run) -> tuple[str, str]:
-    cores = run.manifest.machine.usable_cores
-    return f"-N{cores}", f"-N{cores} -qg"
+    return without_and_with_qg(run.manifest.machine.usable_cores)
 
 
 def qg_effect(run: Run, workload: str, compiler: str, metric: str) -> Comparison:
     cores = run.manifest.machine.usable_cores
-    return _effect_at(run, benchmark_name(workload, compiler), metric, cores)
+    return _effect_at(run, judged_benchmark(run, workload, compiler), metric, cores)
 
 
-def workloads_of(run: Run) -> list[Workload]:
-    return run.settings(ParallelGcSettings).workloads
+def own_program(run: Run) -> str | None:
+    return run.facts(ParallelGcFacts).own
+
+
+def workloads_of(run: Run) -> list[str]:
+    own = own_program(run)
+    return [own] if own else list(run.settings(ParallelGcSettings).workloads)
+
+
+def own_checks(run: Run, program: str) -> list[Claim]:
+    """The study says nothing of the user's program, so these are no verdicts on it."""
+    return [
+        as_check(
+            direction_claim(
+                f"{program} takes less {clock} with -qg ({compiler})",
+                "lower",
+                qg_effect(run, program, compiler, metric),
+            )
+        )
+        for compiler in run.manifest.toolchains
+        for metric, clock in CLOCKS.items()
+    ]
 
 
 def main_claims(run: Run) -> list[Claim]:
@@ -66,7 +88,7 @@ def main_claims(run: Run) -> list[Claim]:
     if cores < STUDY_CAPABILITIES:
         statement = f"The gain in elapsed time at the study's own {PUBLISHED_BEFORE}"
         reason = f"that oversubscribes {counted(cores, 'usable core')}"
-        found.append(not_testable(statement, reason, published_ratio("total elapsed")))
+        found.append(not_testable(statement, reason, published_ratio("total elapsed"), words=TIME))
     return found
 
 
@@ -86,15 +108,14 @@ def other_claims(run: Run) -> list[Claim]:
 
 
 def _compiler_claim(run: Run, compiler: str, change: str, metric: str) -> Claim:
-    """Judged at the study's own -N where the machine has the cores, and else at all that it has."""
-    capabilities = min(run.manifest.machine.usable_cores, STUDY_CAPABILITIES)
+    capabilities = judged_capabilities(run.manifest.machine.usable_cores)
     statement = f"A sequential compiler {change} with -qg ({compiler}, -N{capabilities})"
     published = published_ratio(metric)
     if capabilities == 1:
         return not_testable(statement, ONE_CORE, published)
     if "compiler" not in workloads_of(run):
         return not_testable(statement, "that workload was left out", published)
-    measured = _effect_at(run, benchmark_name("compiler", compiler), metric, capabilities)
+    measured = _effect_at(run, judged_benchmark(run, "compiler", compiler), metric, capabilities)
     is_like_study = (
         capabilities == STUDY_CAPABILITIES and run.settings(ParallelGcSettings).scale == "paper"
     )
@@ -104,7 +125,7 @@ def _compiler_claim(run: Run, compiler: str, change: str, metric: str) -> Claim:
 
 
 def _effect_at(run: Run, benchmark: str, metric: str, capabilities: int) -> Comparison:
-    before, after = f"-N{capabilities}", f"-N{capabilities} -qg"
+    before, after = without_and_with_qg(capabilities)
     if metric not in _RATES:
         return run.compare(benchmark, after, metric, before)
     clock = _RATES[metric]
@@ -112,4 +133,4 @@ def _effect_at(run: Run, benchmark: str, metric: str, capabilities: int) -> Comp
         quotients(run.values(benchmark, flags, "allocated"), run.values(benchmark, flags, clock))
         for flags in (after, before)
     ]
-    return replace(ratio_by_round(*rates), caveat=run.caveat(benchmark, after, clock))
+    return replace(ratio_by_round(*rates).of(SPEED), caveat=run.caveat(benchmark, after, clock))

@@ -1,5 +1,6 @@
 """The workloads, the RTS flags to try on them, and one measurement of each."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -16,8 +17,9 @@ from labkit.measure.parameters import option
 from labkit.measure.plans import Experiment
 from labkit.measure.process import Usage
 from labkit.measure.records import Facts
-from labkit.measure.settings import Scale, StudySettings, TimeLimit, time_limit
-from labkit.measure.value_types import Maybe, Selection, Text
+from labkit.measure.settings import Scale, TimeLimit, time_limit
+from labkit.measure.value_types import Maybe, Selection
+from labkit.running.own_program import OwnProgramSettings
 from labkit.toolchains.ghc import Ghc, find_ghcs, ghc_environment
 from labkit.units import counted
 
@@ -36,15 +38,16 @@ SIZES: dict[Scale, dict[Workload, int]] = {
     "paper": {"compiler": 280_000, "allocator": 500_000, "parallel": 100_000},
 }
 ROUNDS: dict[Scale, int] = {"smoke": 1, "quick": 5, "paper": 4}
+# Rounds are planned to tell a change of this size, or the one that a pilot saw.
+SMALLEST_CHANGE = 0.05
+MOST_ROUNDS: dict[Scale, int] = {"smoke": 1, "quick": 10, "paper": 20}
+CLOCKS = {"total elapsed": "elapsed time", "total cpu": "CPU time"}
 
 _EVERY_COUNT_UP_TO = 8
-_HEAP_ROWS_KEPT = 1000
+HEAP_ROWS_KEPT = 1000
 
 
-class ParallelGcSettings(StudySettings):
-    compilers: Selection[Text] = option(
-        ["8.10.7", "9.12.1"], "pinned GHC versions, or paths of your own ghc"
-    )
+class ParallelGcSettings(OwnProgramSettings):
     workloads: Selection[Workload] = option(
         ["compiler", "allocator", "parallel"], "any of these three"
     )
@@ -52,7 +55,10 @@ class ParallelGcSettings(StudySettings):
 
 
 class ParallelGcFacts(Facts, frozen=True):
+    """`own` names the user's program, which takes the place of all `sizes`."""
+
     sizes: dict[Workload, int]
+    own: str | None = None
 
 
 @dataclass(frozen=True)
@@ -75,10 +81,19 @@ def capability_counts(cores: int) -> list[int]:
     return sorted({*every, *doublings, cores, STUDY_CAPABILITIES})
 
 
+def judged_capabilities(cores: int) -> int:
+    """The study's own -N where the machine has the cores, and else all that it has."""
+    return min(cores, STUDY_CAPABILITIES)
+
+
+def without_and_with_qg(capabilities: int) -> tuple[str, str]:
+    return f"-N{capabilities}", f"-N{capabilities} -qg"
+
+
 def flag_sets(cores: int) -> list[str]:
     """The baseline, which is what `-N` alone means on this machine, comes first."""
     counts = sorted(capability_counts(cores), key=lambda count: count != cores)
-    pairs = [f"-N{count}{suffix}" for count in counts for suffix in ("", " -qg")]
+    pairs = [flags for count in counts for flags in without_and_with_qg(count)]
     extras = ["-qg1", f"-qn{cores // 2}"] if cores > 1 else []
     return pairs[:2] + [f"-N{cores} {flag}" for flag in (*extras, LARGER_NURSERY)] + pairs[2:]
 
@@ -89,7 +104,7 @@ def capabilities_of(variant: str) -> int:
 
 def experiment(settings: ParallelGcSettings) -> Experiment:
     cores = this_machine().usable_cores
-    ghcs = find_ghcs(settings.compilers)
+    ghcs = find_ghcs(settings.named_compilers)
     sizes = {workload: SIZES[settings.scale][workload] for workload in settings.workloads}
     jobs = [
         Job(ghc, build_program(ghc, SOURCES, "Main.hs", BUILD_FLAGS), workload, size, settings.seed)
@@ -113,7 +128,7 @@ def experiment(settings: ParallelGcSettings) -> Experiment:
     )
 
 
-def lead_workload(workloads: list[Workload]) -> Workload:
+def lead_workload(workloads: Sequence[str]) -> str:
     """The one that stands beside the study's program."""
     return "compiler" if "compiler" in workloads else workloads[0]
 
@@ -122,7 +137,7 @@ def _timings(job: Job, cores: int) -> Benchmark:
     return Benchmark(
         name=benchmark_name(job.workload, job.ghc.label),
         variants=[
-            Variant(flags, partial(_time, job, flags), _caveats(job.ghc, flags, cores))
+            Variant(flags, partial(_time, job, flags), caveats_of(job.ghc, flags, cores))
             for flags in flag_sets(cores)
         ],
         factors={"workload": job.workload, "compiler": job.ghc.label},
@@ -142,7 +157,7 @@ def _heap_log(job: Job, cores: int) -> Benchmark:
     )
 
 
-def _caveats(ghc: Ghc, flags: str, cores: int) -> dict[str, str]:
+def caveats_of(ghc: Ghc, flags: str, cores: int) -> dict[str, str]:
     capabilities = capabilities_of(flags)
     caveats = miscounted(ghc.version_numbers, capabilities, flags.split())
     if capabilities > cores:
@@ -157,7 +172,7 @@ def _time(job: Job, flags: str, harness: Harness) -> Observation:
 
 def _log_heap(job: Job, flags: str, harness: Harness) -> Observation:
     _, checksum, statistics = _execute(job, flags, "-S", harness)
-    return Observation({}, checksum, {"heap": heap_series(statistics, _HEAP_ROWS_KEPT)})
+    return Observation({}, checksum, {"heap": heap_series(statistics, HEAP_ROWS_KEPT)})
 
 
 def _execute(

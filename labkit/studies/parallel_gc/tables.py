@@ -4,6 +4,7 @@ import math
 
 import pandas as pd
 
+from labkit.changes import format_change, kind_of
 from labkit.charts.text import Table, disagreements_table
 from labkit.measure.published import load_published
 from labkit.measure.run import Run
@@ -11,12 +12,14 @@ from labkit.studies.parallel_gc.claims import (
     PUBLISHED_AFTER,
     PUBLISHED_BEFORE,
     before_and_after_flags,
+    own_program,
     published_figures,
     published_ratio,
     qg_effect,
     workloads_of,
 )
 from labkit.studies.parallel_gc.experiment import ParallelGcFacts, benchmark_name, lead_workload
+from labkit.studies.parallel_gc.planned_rounds import judged_benchmark
 from labkit.units import MISSING, format_bytes, format_number, format_quantity
 
 _UNRELIABLE = "\N{DAGGER}"
@@ -30,14 +33,14 @@ def before_and_after(run: Run) -> list[Table]:
 
 
 def _before_and_after(run: Run, workload: str, compiler: str) -> Table:
-    benchmark, flags = benchmark_name(workload, compiler), before_and_after_flags(run)
+    benchmark, flags = judged_benchmark(run, workload, compiler), before_and_after_flags(run)
     units = load_published("parallel_gc").groupby("metric", sort=False)["unit"].first()
     published = [published_figures(variant) for variant in (PUBLISHED_BEFORE, PUBLISHED_AFTER)]
     rows, caveats = [], set()
     for metric, unit in units.replace("bytes/MUT s", "bytes/s").to_dict().items():
         before, after = (figures.get(str(metric), math.nan) for figures in published)
         cells = [format_quantity(before, unit), format_quantity(after, unit)]
-        cells.append(format_number(after / before))
+        cells.append(format_change(after / before, kind_of(str(metric), unit)))
         for variant in flags:
             value, caveat = _median(run, benchmark, variant, str(metric))
             cells.append(format_quantity(value, unit) + (f" {_UNRELIABLE}" if caveat else ""))
@@ -47,13 +50,14 @@ def _before_and_after(run: Run, workload: str, compiler: str) -> Table:
             effect = qg_effect(run, workload, compiler, str(metric))
             ratio = str(effect)
         rows.append([metric, *cells, ratio])
+    ours = own_program(run) or f"our {workload} workload"
     columns = ["metric", f"published {PUBLISHED_BEFORE}", f"published {PUBLISHED_AFTER}"]
-    columns += ["published ratio", *(f"{run.origin} {variant}" for variant in flags)]
+    columns += ["published change", *(f"{run.origin} {variant}" for variant in flags)]
     return Table(
-        pd.DataFrame(rows, columns=[*columns, f"{run.origin} ratio (95% interval)"]),
-        f"The study's compiler beside our {workload} workload on {compiler}",
+        pd.DataFrame(rows, columns=[*columns, f"{run.origin} change (95% interval)"]),
+        f"The study's compiler beside {ours} on {compiler}",
         [
-            "Published figures are one run; ours are medians, with ratios taken within rounds.",
+            "Published figures are one run; ours are medians, with changes taken within rounds.",
             *(f"{_UNRELIABLE} Unreliable: {caveat}." for caveat in sorted(caveats) if caveat),
         ],
     )
@@ -112,11 +116,15 @@ def workloads_table(run: Run) -> Table:
     """What each workload turned out to be like, at the baseline flags."""
     before, _ = before_and_after_flags(run)
     meanings = {"compiler": "definitions", "allocator": "records", "parallel": "keys per index"}
+    sizes: dict[str, str] = {
+        name: f"{size:,} {meanings[name]}"
+        for name, size in run.facts(ParallelGcFacts).sizes.items()
+    }
     shown = ["total elapsed", "total cpu", "allocated", "max residency", "work balance"]
     rows = [
-        [workload, f"{size:,} {meanings[workload]}", compiler]
+        [workload, sizes.get(workload, MISSING), compiler]
         + [run.median_text(benchmark_name(workload, compiler), before, metric) for metric in shown]
-        for workload, size in run.facts(ParallelGcFacts).sizes.items()
+        for workload in workloads_of(run)
         for compiler in run.manifest.toolchains
     ]
     return Table(

@@ -61,7 +61,7 @@ def costs_table(run: Run, metric: str) -> Table | Prose:
     is_shown = APPEND in frame["crate"].tolist()
     notes = [f"Where no size is given, concatenation is of {tokens:,} tokens."] if is_shown else []
     if metric == "total elapsed" and frame[ratios].eq(MISSING).any(axis=None):
-        notes.append("No ratio is given where, in some round, start-up took as long as the crate.")
+        notes.append("No change is given where, in some round, start-up took as long as the crate.")
     return Table(frame, f"{name}, net of start-up ({run.origin})", notes=notes) if rows else NOT_RUN
 
 
@@ -79,19 +79,21 @@ def wall_times_table(run: Run) -> Table:
 
 
 def _ratio_heading(compiler: str, first: str) -> str:
-    return f"{compiler.removeprefix('rustc ')} over {first.removeprefix('rustc ')}"
+    return f"{compiler.removeprefix('rustc ')} against {first.removeprefix('rustc ')}"
 
 
 def ratios_chart(run: Run) -> Chart:
     rows = [
-        (name, compiler, words, found.ratio, found.low, found.high)
+        (name, compiler, words, found.ratio, found.low, found.high, str(found))
         for metric, words in (("instructions", "instructions"), ("total elapsed", "wall time"))
         for name in distinct_crates(run)
         for compiler in compilers(run)[1:]
         for found in [net_ratio(run, name, compiler, metric)]
     ]
     return ratio_chart(
-        pd.DataFrame(rows, columns=["crate", "compiler", "metric", "ratio", "low", "high"]),
+        pd.DataFrame(
+            rows, columns=["crate", "compiler", "metric", "ratio", "low", "high", "in words"]
+        ),
         label="crate",
         color="compiler",
         column="metric",

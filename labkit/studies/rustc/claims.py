@@ -3,11 +3,11 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import product
 from typing import Any
 
 import pandas as pd
 
+from labkit.changes import COUNT, format_change
 from labkit.files import bundled
 from labkit.measure.claims import (
     Claim,
@@ -43,7 +43,6 @@ from labkit.studies.rustc.crates import (
 )
 from labkit.studies.rustc.experiment import AFTER, BEFORE, RustcSettings
 from labkit.studies.rustc.traces import TRACES, Trace
-from labkit.units import format_number
 
 BRACKET = [f"rustc {BEFORE}", f"rustc {AFTER}"]
 
@@ -135,7 +134,7 @@ def _supported(statement: str, ratio: float, evidence: str) -> Claim:
     verdict = Verdict.SAME_DIRECTION if ratio < 1 else Verdict.CONTRADICTED
     if abs(ratio - 1) < _SMALLEST_CHANGE:
         verdict = Verdict.NO_EFFECT
-    note = f"the {evidence} go to {format_number(ratio)} of what they were"
+    note = f"the {evidence} are {format_change(ratio, COUNT)}"
     return Claim(statement, math.nan, None, verdict, note)
 
 
@@ -186,16 +185,21 @@ def wall_times_claim(run: Run) -> Claim:
 
 def checks(run: Run) -> Iterator[Claim]:
     """What labkit expects, and the study does not state."""
-    first, *others = compilers(run)
+    others = compilers(run)[1:]
     for compiler in others:
         if is_own(run):
             yield from _cheaper(run, OWN, compiler)
         elif REAL in crates(run):
             yield from _cheaper(run, REAL, compiler)
     if not is_own(run):
-        for compiler, topic in product(others[1:], TOPICS):
-            statement = f"The gain lasted: {topic}, {compiler} over {first}"
-            yield _fewer_instructions(statement, net_ratio(run, topic, compiler, "instructions"))
+        for compiler in others[1:]:
+            yield from lasting_checks(run, compiler)
+
+
+def lasting_checks(run: Run, compiler: str) -> Iterator[Claim]:
+    for topic in TOPICS:
+        statement = f"The gain lasted: {topic}, {compiler} over {compilers(run)[0]}"
+        yield _fewer_instructions(statement, net_ratio(run, topic, compiler, "instructions"))
 
 
 def _cheaper(run: Run, crate: str, compiler: str) -> Iterator[Claim]:

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
+from labkit.changes import kind_of
 from labkit.measure.run import Run
 from labkit.measure.stats import Comparison, paired_ratio, ratio_by_round
 from labkit.studies.rustc.crates import APPEND, EMPTY, MACRO_ALONE, STRINGS
@@ -59,7 +60,10 @@ def net_ratio(
     rounds = sorted(new.keys() & old.keys())
     values = [new[each] for each in rounds], [old[each] for each in rounds]
     is_positive = all(value > 0 for side in values for value in side)
-    return paired_ratio(*values, exact=is_positive and run.manifest.metrics[metric].exact)
+    stored = run.manifest.metrics[metric]
+    return paired_ratio(*values, exact=is_positive and stored.exact).of(
+        kind_of(metric, stored.unit)
+    )
 
 
 def wall_ratio(run: Run, crate: str, compiler: str) -> Comparison:
@@ -70,7 +74,8 @@ def wall_ratio(run: Run, crate: str, compiler: str) -> Comparison:
 def strings_over_tokens(run: Run, compiler: str, metric: str) -> Comparison:
     """Of whole compiles: the macro that builds a string, over the one that appends tokens."""
     strings, tokens = (gross(run, crate, compiler, metric) for crate in (STRINGS, APPEND))
-    return ratio_by_round(strings, tokens, exact=run.manifest.metrics[metric].exact)
+    stored = run.manifest.metrics[metric]
+    return ratio_by_round(strings, tokens, exact=stored.exact).of(kind_of(metric, stored.unit))
 
 
 def growth(run: Run) -> pd.DataFrame:

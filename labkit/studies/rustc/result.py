@@ -4,21 +4,21 @@ import math
 from collections.abc import Sequence
 
 from labkit.measure.claims import Claim, Verdict, tally
-from labkit.measure.results import Result, Summary
+from labkit.measure.results import Result
 from labkit.measure.run import Run
-from labkit.measure.wording import listed, opening
+from labkit.measure.wording import listed
 from labkit.studies.rustc.claims import (
     checks,
     exponent_of,
     growth_claims,
     is_own,
+    lasting_checks,
     listed_gains,
     strings_claim,
     wall_times_claim,
 )
 from labkit.studies.rustc.costs import compilers, crates, net_ratio, strings_over_tokens
 from labkit.studies.rustc.crates import OWN, REAL, STRINGS, TOPICS
-from labkit.units import format_number
 
 
 def conclude(run: Run) -> Result:
@@ -31,26 +31,40 @@ def conclude(run: Run) -> Result:
     untested = sum(claim.verdict is Verdict.NOT_TESTABLE for claim in gains)
     unfavourable = f"{untested} of the {len(gains)} gains that the study lists could not be tested"
     answer = [
-        f"{opening(*growth)} for the study's largest gain: {_growth(run)}.",
+        f"{_on_growth(growth)}{_on_lasting(run)}.",
         f"{unfavourable}; {_tested(gains)}.",
     ]
-    details = [_instructions(run, compiler, [*TOPICS, REAL]) for compiler in others]
+    details = [f"{_growth(run)}."]
+    details += [_instructions(run, compiler, [*TOPICS, REAL]) for compiler in others]
     if real := _real_crate(run):
-        answer.append(f"Between those releases, {real}.")
-        unfavourable += f"; {real}"
+        answer.insert(1, f"From {listed(compilers(run)[:2]).replace(' and ', ' to ')}, {real}.")
     if STRINGS in crates(run):
         details.append(_strings(run))
     return Result(
         answer=answer,
         details=details,
-        summary=Summary(
-            published="appending tokens is no longer quadratic; other gains of 1% to over 10%",
-            measured=_growth(run),
-            unfavourable=unfavourable,
-        ),
         claims=[*main, *gains, *checks(run)],
         headlines=main,
     )
+
+
+def _on_growth(growth: Sequence[Claim]) -> str:
+    verdicts = {claim.verdict for claim in growth}
+    if verdicts == {Verdict.REPRODUCED}:
+        return "Yes: appending tokens in a macro was quadratic and became linear"
+    if Verdict.CONTRADICTED in verdicts:
+        return "No: appending tokens in a macro did not go from quadratic to linear"
+    return "Cannot tell whether appending tokens in a macro became linear"
+
+
+def _on_lasting(run: Run) -> str:
+    """To end the first sentence."""
+    latest = compilers(run)[-1]
+    if len(compilers(run)) < 3:
+        return ", and no later release was measured to see whether that lasted"
+    lasted = [claim.verdict is Verdict.HOLDS for claim in lasting_checks(run, latest)]
+    some = "all" if all(lasted) else f"{sum(lasted) or 'none'} of the"
+    return f", and {some} {len(lasted)} gains that we followed still show in {latest}"
 
 
 def _growth(run: Run) -> str:
@@ -60,8 +74,8 @@ def _growth(run: Run) -> str:
         if not math.isnan(exponent := exponent_of(run, compiler))
     ]
     if not exponents:
-        return "too few sizes were counted to see how appending tokens grows"
-    return f"appending tokens costs instructions by their number to the power {listed(exponents)}"
+        return "Too few sizes were counted to see how appending tokens grows"
+    return f"The cost of appending n tokens grows as n to the power {listed(exponents)}"
 
 
 def _tested(gains: Sequence[Claim]) -> str:
@@ -76,18 +90,18 @@ def _real_crate(run: Run) -> str:
     found = net_ratio(run, REAL, compilers(run)[1], "instructions")
     if not found.has_interval:
         return ""
-    return f"the real {REAL} crate goes to {format_number(found.ratio)} of its instructions"
+    return f"the real {REAL} crate takes {found.estimate} instructions"
 
 
 def _instructions(run: Run, compiler: str, names: Sequence[str]) -> str:
     ratios = [
-        f"{format_number(found.ratio)} for {name}"
+        f"{found.estimate} for {name}"
         for name in names
         if name in crates(run)
         and (found := net_ratio(run, name, compiler, "instructions")).has_interval
     ]
     return (
-        f"Net of start-up, the {run.origin} instructions of {compiler} over those of "
+        f"Net of start-up, the {run.origin} instructions of {compiler} against those of "
         f"{compilers(run)[0]} are {listed(ratios) if ratios else 'unknown'}."
     )
 
@@ -97,4 +111,4 @@ def _strings(run: Run) -> str:
         f"{strings_over_tokens(run, compiler, 'total elapsed')} in {compiler}"
         for compiler in compilers(run)
     ]
-    return f"A macro that builds a string, over one that appends tokens, in time: {listed(ratios)}."
+    return f"Against one that appends tokens, a macro that builds a string is {listed(ratios)}."

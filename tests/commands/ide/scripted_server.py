@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -105,7 +106,8 @@ class Server:
     def take(self, message):
         method, params, number = message.get("method"), message.get("params"), message.get("id")
         if FAULT == "stale-splice" and "labkit probe" in json.dumps(params):
-            publish(params["textDocument"]["uri"], f"labkit probe: M1 {self.rebuilds}")
+            asked = re.search(r"labkit probe: \w+", json.dumps(params))[0]
+            publish(params["textDocument"]["uri"], f"{asked} {self.rebuilds}")
         elif method == "initialize" and FAULT != "hang":
             send(id=number, result=self.start(number))
         elif method == "initialize":

@@ -1,7 +1,9 @@
 import json
 import os
+import re
 import shlex
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -13,11 +15,14 @@ import labkit
 from labkit import InputError, Run
 from labkit.cli import main
 from labkit.commands.ide import STUDY, charts, facts, projects
+from labkit.commands.ide.scripts import edit_script, ending_of
 from labkit.commands.ide.settings import without_folders
+from labkit.lsp import stage
 from labkit.lsp.metrics import PUBLISHED_METRICS
 from labkit.project.cradle import provide_cradle
 from labkit.project.project import Project
 from labkit.studies.recompilation.serialized_core.experiment import COLD_START, SET_2, TOP_FIRST
+from labkit.toolchains.ghc import find_ghc
 from labkit.units import MISSING
 
 SET_1 = "set 1: getDefinition after edit, 1 files x 2"
@@ -74,6 +79,42 @@ def test_the_command_measures_resumes_and_leaves_no_trace(
     assert "Nothing left to measure" in capsys.readouterr().err
 
 
+def test_a_resumed_run_repeats_no_cold_start(project, scripted, tmp_path, monkeypatch):
+    monkeypatch.setenv("LABKIT_CACHE", str(tmp_path / "cache"))
+    purposes, carry_out = [], stage._carry_out
+
+    def stopped_at_the_second_trial(plan, *rest):
+        purposes.append(plan.purpose)
+        if purposes == ["refer", "warm", "time", "time"]:
+            raise KeyboardInterrupt
+        return carry_out(plan, *rest)
+
+    monkeypatch.setattr(stage, "_carry_out", stopped_at_the_second_trial)
+    given = {"out": tmp_path / "run", "scripts": ["warm", "set1"], "labels": ["hls"]}
+    with pytest.raises(KeyboardInterrupt):
+        measured(project, [scripted("counts")], **given)
+    assert list(tmp_path.glob("cache/projects/ide-*/warm"))
+    run = measured(project, [scripted("counts")], **given)
+    assert purposes[4:] == ["time"]
+    assert run.median(facts.WARM_START, "hls", "GHC rebuilds") == 0
+    assert run.median(SET_1, "hls", "GHC rebuilds") == 1
+    assert not list(tmp_path.glob("cache/projects/ide-*"))
+
+
+@pytest.mark.parametrize("kind", ["literal", "comment", "body", "export"])
+def test_each_kind_of_edit_compiles_and_all_scripts_end_alike(project, tmp_path, kind):
+    copy = projects.own_project(Project.open(project), tmp_path / "copy")
+    script = edit_script(copy, ["A"], "hover", kind, 3)
+    texts = [step["src/A.hs"] for step in script.steps]
+    assert len({copy.text("A"), *texts}) == 4
+    (ending,) = ending_of(script, copy, ["A", "B"], kind).steps
+    assert ending["src/A.hs"] == texts[-1]
+    for path, text in ending.items():
+        (copy.workspace.folder / path).write_bytes(text)
+    argv = [find_ghc("9.12.1").executable, "-fno-code", "-XOverloadedStrings", "-isrc", "B"]
+    subprocess.run(argv, cwd=copy.workspace.folder, check=True)
+
+
 def test_set_2_on_the_generated_project_has_the_studys_names(scripted):
     given = {"scripts": ["set2"], "edits": [], "scale": "smoke", "labels": ["baseline"]}
     run = measured(None, [scripted("counts")], **given)
@@ -114,9 +155,10 @@ def test_a_fault_is_a_failed_trial_with_its_own_message(project, scripted, fault
 def test_a_splice_result_that_depends_on_the_cache_is_a_failure(scripted):
     run = measured(None, [scripted("stale-splice")], edits=[], scale="smoke", modules=12)
     (failure,) = run.failed_trials
-    assert failure.reason == (
-        "a stale splice result: after the edits it has 'M1 3', "
-        "where a start on an empty cache has 'M1 7'"
+    assert re.fullmatch(
+        r"a stale splice result: after the edits it has '(M\d+) 3', "
+        r"where a start on an empty cache has '\1 7'",
+        failure.reason,
     )
 
 

@@ -1,5 +1,5 @@
 import math
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 import pytest
 from hypothesis import given
@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import labkit
 from labkit import InputError
+from labkit.changes import TIME
 from labkit.files import bundled
 from labkit.measure.records import read_trials
 from labkit.measure.stats import Comparison
@@ -24,7 +25,7 @@ from labkit.studies.interning.points import (
     short_name,
 )
 from labkit.studies.interning.programs import Program
-from labkit.studies.interning.result import conclude
+from labkit.studies.interning.result import _time_sentence, conclude
 from labkit.studies.interning.savings import savings
 from labkit.studies.interning.workload import (
     TYPES,
@@ -142,11 +143,15 @@ def test_shared_closures_leave_the_heap_profile_and_none_is_called_int(run):
 def test_the_wrapper_reaches_through_thunks_and_untagged_pointers(run):
     reach = run.series("reach")
     closed = reach["case"].isin(
-        ["a tagged pointer", "an untagged pointer", "an evaluated thunk", "Word8"]
+        [
+            "a tagged pointer",
+            "an untagged pointer",
+            "an evaluated thunk",
+            "a selector thunk",
+            "Word8",
+        ]
     )
     assert set(reach[closed]["shared_pct"]) == {100}
-    selected = reach.query("case == 'a selector thunk' and variant == 'copying'")
-    assert selected["shared_pct"].tolist() == [0, 100] * 2
 
 
 def test_verdicts_on_the_exact_statements(run):
@@ -197,15 +202,17 @@ def test_our_own_thresholds_and_hopes_are_checks(run):
 def test_the_answer_gives_the_worst_time_with_the_wrappers_part_of_it():
     recorded = interning.STUDY.open(bundled("data") / "recorded/interning")
     costs, result = program_costs(recorded), conclude(recorded)
-    assert len(costs) == 16
+    assert len(costs) == 8
     for cost in costs:
         assert cost.wrapper.ratio * cost.interning.ratio == pytest.approx(cost.together.ratio)
-    slower = [cost for cost in costs if cost.together.low > 1]
-    worst = max(slower or costs, key=lambda cost: cost.together.ratio)
-    assert f"clearly slower in {len(slower)};" in result.answer[1]
-    for text in (result.answer[1], result.summary.unfavourable):
-        assert f"{speed(worst.together)} on {worst.compiler}" in text
-        assert f"wrapper alone takes {worst.wrapper}" in text
+    assert result.measured_here[1].endswith("clearly slower in 0.")
+    slower = Comparison(1.2, 1.1, 1.3, 5).of(TIME)
+    noisy = Comparison(1.5, 0.9, 2.5, 5).of(TIME)
+    timed = [replace(costs[0], together=noisy), replace(costs[1], together=slower)]
+    said = _time_sentence(recorded, timed)
+    assert "clearly slower in 1; at worst" in said
+    assert f"{speed(slower)} on {costs[1].compiler}" in said
+    assert f"wrapper alone is {costs[1].wrapper}" in said
     assert "4 statements on safety, 3 are contradicted" in result.answer[2]
 
 
@@ -249,7 +256,7 @@ def test_a_program_that_always_fails_still_gets_its_report(tmp_path):
 @pytest.mark.parametrize(
     ("text", "more", "message"),
     [
-        (None, {}, "not a Haskell file"),
+        (None, {}, "Main.hs is missing"),
         ("main = x", {"ghc_flags": "-dynamic"}, "would do nothing in a dynamic build"),
         ("main = x", {}, "not in scope"),
         ("module Library where", {}, "main. is not defined"),

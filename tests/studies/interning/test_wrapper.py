@@ -16,7 +16,6 @@ from labkit.studies.interning.wrapper import POLICIES, SOURCES, Build, Sharing
 from labkit.toolchains.ghc import find_ghc
 
 PRESSURE = Path(__file__).with_name("Pressure.hs")
-WRAP = "-optl-Wl,--wrap=evacuate,--wrap=evacuate1"
 HELLO = 'main :: IO ()\nmain = putStrLn "hello"\n'
 
 
@@ -79,7 +78,7 @@ def test_a_profiling_build_prints_the_stock_answer_under_every_kind_of_profile(
 def test_a_wrapper_that_was_compiled_for_another_layout_refuses_to_start(tmp_path):
     (tmp_path / "Main.hs").write_text(HELLO)
     copy_wrapper(tmp_path)
-    for arguments in (["-c", "intern.c"], ["Main.hs", "intern.o", "-prof", WRAP]):
+    for arguments in (["-c", "intern.c"], ["Main.hs", "intern.o", "-prof"]):
         run_ghc(find_ghc("9.2.8"), arguments, tmp_path, "Main.hs")
     result = execute(tmp_path / "Main")
     assert (result.returncode, result.stdout) == (2, "")
@@ -144,9 +143,8 @@ def test_sources_are_clean_under_wall(ghc, tmp_path):
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        (["-dynamic", WRAP], "linked dynamically"),
-        ([], "--wrap=evacuate"),
-        (["-threaded", "-optl-Wl,--wrap=evacuate"], "--wrap=evacuate1"),
+        (["-dynamic"], "linked dynamically"),
+        (["-debug"], "not one that it knows"),
     ],
 )
 def test_a_build_that_would_share_nothing_refuses_to_start(ghc, tmp_path, flags, cause):
@@ -156,6 +154,17 @@ def test_a_build_that_would_share_nothing_refuses_to_start(ghc, tmp_path, flags,
     result = execute(tmp_path / "Main")
     assert (result.returncode, result.stdout) == (2, "")
     assert cause in result.stderr
+
+
+@pytest.mark.parametrize("version", ["9.2.8", "9.6.7", "9.8.4", "9.10.2"])
+def test_the_other_compilers_collectors_share_too(version, tmp_path):
+    build, points = Build("threaded", "intern"), tmp_path / "points"
+    program = link_program(find_ghc(version), PRESSURE, ["-O0"], [build]).executable(build)
+    for flags in ("-A64k -N2", "-A64k -N2 -qg"):
+        expected = execute(program, flags, LABKIT_INTERN="control").stdout
+        assert len(expected.split(",")) > 40
+        assert execute(program, flags, LABKIT_POINTS=str(points)).stdout == expected
+        assert read_points(points.read_text())[-1].table_bytes > 0
 
 
 def test_a_dynamic_build_is_refused_however_it_was_asked_for(ghc, tmp_path):

@@ -5,12 +5,14 @@ from importlib import import_module
 
 import pytest
 
+import labkit
 from labkit import Run
 from labkit.haskell.build import build_program
 from labkit.measure.machine import this_machine
 from labkit.measure.records import read_trials
 from labkit.studies import parallel_gc
-from labkit.studies.parallel_gc.experiment import SOURCES, flag_sets
+from labkit.studies.parallel_gc.experiment import SIZES, SOURCES, ParallelGcSettings, flag_sets
+from labkit.studies.parallel_gc.public_programs import right_when_left_out
 from labkit.toolchains.ghc import find_ghc
 
 
@@ -66,7 +68,7 @@ def test_the_flags_reach_the_runtime(run):
 def test_the_table_has_every_published_row_and_marks_what_is_miscounted(run):
     old, new = (table.frame.set_index("metric") for table in parallel_gc.before_and_after(run))
     assert len(old) == 20
-    assert old.loc["total elapsed"].tolist()[:3] == ["685 s", "170 s", "0.248"]
+    assert old.loc["total elapsed"].tolist()[:3] == ["685 s", "170 s", "4.03 times as fast"]
 
     def marked(table):
         return set(table.index[table.iloc[:, 4].str.contains("\N{DAGGER}")])
@@ -108,8 +110,10 @@ def test_a_size_is_judged_only_at_the_studys_cores(run, tmp_path, cores, expecte
     result = parallel_gc.STUDY.result(Run(tmp_path))
     assert [claim.verdict for claim in result.claims[:4]] == expected
     sentence = result.details[0]
-    assert "faster on GHC 8.10.7, at 0.300" in sentence
-    assert "not clearly faster or slower on GHC 9.12.1" in sentence
+    assert "GHC 8.10.7, our sequential compiler is 3.33 times as fast" in sentence
+    assert "GHC 9.12.1, our sequential compiler is not clearly faster or slower" in sentence
+    assert result.first_sentence.startswith("Partly: ")
+    assert result.first_sentence.endswith("clearly faster only with GHC 8.10.7.")
 
 
 def test_one_core_tests_nothing_and_oversubscription_is_marked(monkeypatch):
@@ -138,3 +142,64 @@ def test_heap_chart_names_the_line_that_other_work_stretched(run, tmp_path):
     compiler = run.plans[busy["benchmark"]].factors["compiler"]
     _, *notes = parallel_gc.heap_graph(Run(tmp_path)).to_dict()["title"]["subtitle"]
     assert [note.split("stretched ")[1] for note in notes] == [f"{busy['variant']} on {compiler}."]
+
+
+def test_at_paper_scale_the_verdicts_come_from_the_rounds_that_the_sweep_planned(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setitem(SIZES, "paper", SIZES["smoke"])
+    given = {"scale": "paper", "compilers": ["9.12.1"], "workloads": ["compiler", "parallel"]}
+    run = parallel_gc.STUDY.run(ParallelGcSettings(**given, out=str(tmp_path)))
+    *sweep, planned = run.plans.values()
+    assert [plan.rounds for plan in sweep] == [4, 4, 1]
+    assert planned.name == "planned rounds: compiler, GHC 9.12.1"
+    assert 6 <= planned.rounds <= 20
+    assert run.missing_trials == 0
+    count = min(run.manifest.machine.usable_cores, 4)
+    fresh = run.compare(planned.name, f"-N{count} -qg", "total elapsed", f"-N{count}")
+    assert fresh.rounds == planned.rounds
+    assert run.claims["measured"][0] == pytest.approx(fresh.ratio)
+    assert "This is the pilot" in str(parallel_gc.flags_chart(run).to_dict())
+
+
+COUNTING = """
+import qualified Data.Map.Strict as Map
+
+main :: IO ()
+main = do
+  size <- readLn
+  writeFile "left behind" ""
+  print (Map.size (Map.fromList [(key, show key) | key <- [1 .. size :: Int]]))
+"""
+
+
+def test_your_own_program_gets_a_pilot_and_then_the_rounds_that_it_planned(
+    tmp_path, contents, monkeypatch
+):
+    project = tmp_path / "counting"
+    project.mkdir()
+    (project / "Main.hs").write_text(COUNTING)
+    (project / "size.txt").write_text("30000\n")
+    monkeypatch.chdir(project)
+    before = contents(project)
+    given = {"source": ".", "stdin": "size.txt", "compilers": "9.12.1"}
+    run = labkit.run("parallel_gc", given, scale="quick", out=tmp_path / "run")
+    assert run.failures.empty
+    assert contents(project) == before
+    pilot, timed, _ = run.plans.values()
+    assert (pilot.name, pilot.rounds) == (f"pilot: {timed.name}", 3)
+    assert 6 <= timed.rounds <= 10
+    with_it, without = (run.values(timed.name, flags, "work balance") for flags in timed.variants)
+    assert (len(with_it), len(without)) == (timed.rounds, 0)
+    assert set(run.claims["source"]) == {"labkit"}
+    assert "counting" in parallel_gc.STUDY.result(run).first_sentence
+    assert "<title>counting: " in (run.folder / "report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("figures", "right"),
+    [([1, 2, 3, 11, 12, 13], 6), ([13, 12, 11, 3, 2, 1], 6), ([1, 2, 3, 4, 20, 21], 4)],
+)
+def test_a_threshold_is_judged_on_the_case_that_did_not_set_it(figures, right):
+    cases = list(zip(figures, [True] * 3 + [False] * 3, strict=True))
+    assert right_when_left_out(cases) == right

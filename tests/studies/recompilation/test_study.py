@@ -51,7 +51,7 @@ def test_set_1_on_the_users_own_project(run_set_1, tmp_path):
     assert (engine["source"], engine["measured"], engine["verdict"]) == ("labkit", 1, "fails")
     assert server["source"] == "study"
     assert server["measured"] < 1
-    assert "given project of 3 modules" in study.STUDY.result(run).answer[1]
+    assert "given project of 3 modules" in study.STUDY.result(run).measured_here[0]
     assert "generated project" in repr(study.sweep_chart(run))
     assert {path.stem: path.read_text() for path in (tmp_path / "src").iterdir()} == OWN
     written = [path for path in (tmp_path / "run/raw").rglob("*") if path.is_file()]
@@ -69,9 +69,9 @@ def test_a_trial_whose_worker_crashes_fails_with_the_modules_name(run_set_1, tmp
     run = run_set_1({**OWN, "Top": OWN["Top"].replace("top ::", crash)})
     assert run.results.empty
     assert run.failures["reason"].str.contains("crashed on Top").tolist() == [True] * 5
-    assert "no trial succeeded" in study.STUDY.result(run).answer[1]
+    assert "no trial succeeded" in study.STUDY.result(run).measured_here[0]
     assert all(chart.to_dict() for chart in study.heap_graphs(run))
-    assert len(study.published_tables(run)) == 2
+    assert len(study.published_tables(run)) == 3
 
 
 def test_a_project_that_does_not_compile_is_refused(run_set_1, tmp_path):

@@ -12,6 +12,25 @@
 #define SLOTS 65536
 #define MOST_EDGES 63
 
+/* The runtime's private names are weak, so that a link that lacks them can be explained. */
+extern const StgWord heap_bounds[2] __asm__("mblock_address_space") __attribute__((weak));
+void __real_evacuate(StgClosure **) __attribute__((weak));
+void __real_evacuate1(StgClosure **) __attribute__((weak));
+
+static inline bool is_in_heap(const void *closure) {
+    return (StgWord)closure >= heap_bounds[0] && (StgWord)closure < heap_bounds[1];
+}
+
+static inline bool would_be_copied(const void *closure) {
+    const int kept = BF_EVACUATED | BF_LARGE | BF_MARKED | BF_COMPACT | BF_NONMOVING;
+    return is_in_heap(closure) && !(Bdescr((StgPtr)closure)->flags & kept);
+}
+
+/* An evaluated thunk, which points to its value. */
+static inline bool is_indirection(const StgInfoTable *info) {
+    return info == &stg_BLACKHOLE_info || info == &stg_IND_info;
+}
+
 typedef struct {
     const StgInfoTable *info;
     Bounds type;
@@ -29,7 +48,8 @@ static void refuse(const char *reason) {
 }
 
 __attribute__((constructor)) static void read_edges(void) {
-    if (why_unwrapped()) refuse(why_unwrapped());
+    if (why_unreachable()) refuse(why_unreachable());
+    if (!heap_bounds) refuse("this runtime was built without a large address space");
     char *text = getenv("LABKIT_CENSUS_EDGES");
     while (text && *text && edge_count < MOST_EDGES) edges[edge_count++] = strtol(text, &text, 10);
 }

@@ -1,4 +1,4 @@
-/* Finding one-word constructors from in front of the collector's evacuate(). */
+/* One-word constructors, as the collector sees them. */
 #pragma once
 
 #include "Rts.h"
@@ -8,8 +8,9 @@
 #error "The interning wrapper needs gcc on Linux x86-64."
 #endif
 
-/* The threaded collector keeps its own state in this register. */
-register void *collector_state __asm__("r13");
+#if defined(__GLASGOW_HASKELL__) && __GLASGOW_HASKELL__ < 810
+#error "The interning wrapper needs GHC 8.10 or later, which tags the pointer to every constructor."
+#endif
 
 typedef struct {
     const StgInfoTable *info;
@@ -19,33 +20,12 @@ typedef struct {
     StgInt payload;
 } Small;
 
-/* The runtime's private names are weak, so that a link that lacks them can be explained. */
-extern const StgWord heap_bounds[2] __asm__("mblock_address_space") __attribute__((weak));
-extern const bool is_major_collection __asm__("major_gc") __attribute__((weak));
-void __real_evacuate(StgClosure **) __attribute__((weak));
-void __real_evacuate1(StgClosure **) __attribute__((weak));
-
-static inline bool is_in_heap(const void *closure) {
-    return (StgWord)closure >= heap_bounds[0] && (StgWord)closure < heap_bounds[1];
-}
-
-/* The runtime shares an Int only where it would otherwise copy it, and so do we. */
-static inline bool would_be_copied(const void *closure) {
-    const int kept = BF_EVACUATED | BF_LARGE | BF_MARKED | BF_COMPACT | BF_NONMOVING;
-    return is_in_heap(closure) && !(Bdescr((StgPtr)closure)->flags & kept);
-}
-
 static inline const StgInfoTable *info_of(const void *closure) {
     return __atomic_load_n(&((const Small *)closure)->info, __ATOMIC_ACQUIRE);
 }
 
 static inline bool is_one_word(const StgInfoTable *info) {
     return !IS_FORWARDING_PTR(info) && INFO_PTR_TO_STRUCT(info)->type == CONSTR_0_1;
-}
-
-/* An evaluated thunk, which points to its value. */
-static inline bool is_indirection(const StgInfoTable *info) {
-    return info == &stg_BLACKHOLE_info || info == &stg_IND_info;
 }
 
 /* "package:Module.Name" */
@@ -98,14 +78,10 @@ static inline StgWord payload_mask(Bounds bounds) {
     return (StgWord)bounds.highest - (StgWord)bounds.lowest;
 }
 
-/* Why the collector would not call the wrapper in this program; NULL if it will. */
-static inline const char *why_unwrapped(void) {
+/* Why this program's collector is out of reach; NULL if it is not. */
+static inline const char *why_unreachable(void) {
     if (rts_isDynamic()) return "the runtime is linked dynamically. Link without -dynamic";
     if (rts_isProfiled() != (sizeof(Small) > 2 * sizeof(StgWord)))
         return "closures have another layout under -prof. Give that to both compiling and linking";
-    if (!__real_evacuate || (rtsSupportsBoundThreads() && !__real_evacuate1))
-        return "it is not linked in. Pass the linker --wrap=evacuate and --wrap=evacuate1";
-    if (!heap_bounds) return "this runtime was built without a large address space";
-    if (!&is_major_collection) return "this runtime's collector is not one that it knows";
     return NULL;
 }

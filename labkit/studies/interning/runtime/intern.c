@@ -1,6 +1,8 @@
 /* Shares small one-word constructors inside GHC's own collector.
  *
- * Link with --wrap=evacuate and --wrap=evacuate1. The environment is read at start-up:
+ * The collector's evacuate() switches on a closure's type, and its case for one-word constructors
+ * is where it shares Int and Char. At start-up, that one entry of the switch is pointed here, so no
+ * other closure costs anything. The environment is read then too:
  *   LABKIT_INTERN        per-constructor (the default), int-table or control
  *   LABKIT_INTERN_RANGE  LOWEST:HIGHEST, by default the runtime's own -16:255
  */
@@ -14,8 +16,6 @@
 #ifndef INTERN_SLOTS
 #define INTERN_SLOTS 4096 /* constructors that can be shared; a power of two */
 #endif
-#define LIKELY(condition) __builtin_expect(!!(condition), 1)
-#define INLINED __attribute__((always_inline)) static inline
 #define MOST_PROBES 16
 #define LARGEST_VALUE (1 << 20)
 
@@ -26,13 +26,14 @@ typedef struct {
     const StgInfoTable *info;
     StgWord lowest, mask, count;
     Small *table;
+    StgWord tag;
     const StgInfoTable *shared_info;
 } __attribute__((aligned(64))) Constructor;
 
 static Policy policy;
 static Bounds range = {MIN_INTLIKE, MAX_INTLIKE};
 static Small *int_table;
-static Constructor constructors[INTERN_SLOTS];
+__attribute__((used)) static Constructor constructors[INTERN_SLOTS];
 static bool is_registering;
 
 static void refuse(const char *reason) {
@@ -68,8 +69,7 @@ static Policy read_policy(const char *name) {
     return CONTROL;
 }
 
-__attribute__((constructor)) static void configure(void) {
-    if (why_unwrapped()) refuse(why_unwrapped());
+static void configure(void) {
     policy = read_policy(getenv("LABKIT_INTERN"));
     const char *given = getenv("LABKIT_INTERN_RANGE");
     char rest;
@@ -89,6 +89,7 @@ static void register_constructor(Constructor *slot, const StgInfoTable *info) {
     bool is_left_to_runtime = (is_int(info) || is_char(info)) && fits_runtime_table(shared);
     slot->lowest = shared.lowest;
     slot->mask = payload_mask(type);
+    slot->tag = stg_min(constructor_number(info) + 1, TAG_MASK);
     if (count_of(shared) && !is_left_to_runtime) {
         if (policy == PER_CONSTRUCTOR) {
             slot->table = new_table(count_of(shared));
@@ -120,103 +121,131 @@ static const Constructor *find_constructor(const StgInfoTable *info) {
     return NULL;
 }
 
-/* `tagged` holds the pointer to `closure`: it is `field`, or lies in an indirection between them.
- * The range is tested first, since it is the cheapest test and turns the most away. */
-INLINED bool share(StgClosure **field, const Small *closure, StgClosure *const *tagged,
-                   const Constructor *constructor) {
+/* The tagged pointer that takes the place of `closure`; NULL if it is to be copied. */
+__attribute__((used)) static StgClosure *shared_twin(const Small *closure) {
+    const StgInfoTable *info = info_of(closure);
+    if (!is_one_word(info)) return NULL; /* another thread has just copied it */
+    const Constructor *constructor = find_constructor(info);
+    if (!constructor) return NULL;
     StgWord place = ((StgWord)closure->payload - constructor->lowest) & constructor->mask;
-    if (LIKELY(place >= constructor->count)) return false;
-    if (!would_be_copied(closure) || (tagged != field && !would_be_copied(tagged))) return false;
+    if (place >= constructor->count) return NULL;
     Small *entry = &constructor->table[place];
-    if (!LIKELY(info_of(entry))) { /* threads that race here write the same words */
+    if (!info_of(entry)) { /* threads that race here write the same words */
         entry->payload = constructor->lowest + place;
 #ifdef PROFILING
         entry->profile.ccs = CCS_DONT_CARE; /* as in the runtime's own table */
 #endif
         __atomic_store_n(&entry->info, constructor->shared_info, __ATOMIC_RELEASE);
     }
-    *field = TAG_CLOSURE(GET_CLOSURE_TAG(*tagged), (StgClosure *)entry);
-    return true;
+    return TAG_CLOSURE(constructor->tag, (StgClosure *)entry);
 }
 
-typedef void Evacuate(StgClosure **);
+/* The cases of one switch that copy a one-word constructor and that follow an indirection. */
+typedef struct {
+    const uint8_t *copy, *follow;
+} Cases;
 
-/* Kept out of line, so that the common paths need no stack frame. */
-__attribute__((noinline, cold)) static void
-search_then_share(StgClosure **field, const Small *closure, const StgInfoTable *info,
-                  StgClosure *const *tagged, Evacuate *evacuate) {
-    if (!is_in_heap(closure)) return evacuate(field); /* a static one earns no slot */
-    const Constructor *constructor = find_constructor(info);
-    if (!constructor || !share(field, closure, tagged, constructor)) evacuate(field);
+__attribute__((used)) static Cases cases[2]; /* of evacuate and evacuate1 */
+
+#ifdef PROFILING
+#define PAYLOAD 24
+#else
+#define PAYLOAD 8
+#endif
+#define TEXT(value) #value
+#define NUMBER(name) TEXT(name)
+
+_Static_assert(offsetof(Small, payload) == PAYLOAD && offsetof(StgInd, indirectee) == PAYLOAD &&
+                   sizeof(Small) == PAYLOAD + 8 && sizeof(Constructor) == 64 &&
+                   offsetof(Constructor, table) == 32 && offsetof(Constructor, tag) == 40,
+               "This runtime lays out its heap otherwise than NEW_CASE assumes.");
+
+/* shared_twin(%rcx) in %rcx, with every other register as it was. */
+__attribute__((naked, used)) static void call_shared_twin(void) {
+    __asm__(".irp saved, rdx, rsi, rdi, r8, r9, r10, r11, rbp\n push %\\saved\n .endr\n"
+            "mov %rsp, %rbp\n sub $512, %rsp\n and $-16, %rsp\n fxsave (%rsp)\n"
+            "mov %rcx, %rdi\n call shared_twin\n mov %rax, %rcx\n"
+            "fxrstor (%rsp)\n mov %rbp, %rsp\n"
+            ".irp saved, rbp, r11, r10, r9, r8, rdi, rsi, rdx\n pop %\\saved\n .endr\n ret");
 }
 
-INLINED void visit_one_word(StgClosure **field, const Small *closure, const StgInfoTable *info,
-                            StgClosure *const *tagged, Evacuate *evacuate) {
-    const Constructor *constructor = slot_for(info, 0);
-    if (!LIKELY(constructor->info == info))
-        return search_then_share(field, closure, info, tagged, evacuate);
-    __atomic_signal_fence(__ATOMIC_ACQUIRE); /* x86 keeps loads in order, if the compiler does */
-    if (!share(field, closure, tagged, constructor)) evacuate(field);
-}
-
-/* evacuate() follows an indirection by itself, and would copy the value unseen. */
-INLINED void visit_untagged(StgClosure **field, const StgInd *closure, const StgInfoTable *info,
-                            Evacuate *evacuate) {
-    if (LIKELY(!is_indirection(info))) return evacuate(field);
-    StgClosure *const *tagged = &closure->indirectee;
-    const Small *value = (const Small *)UNTAG_CLOSURE(*tagged);
-    info = info_of(value);
-    if (!is_one_word(info)) return evacuate(field);
-    visit_one_word(field, value, info, tagged, evacuate);
-}
-
-_Static_assert(CONSTR_0_1 == 3 && sizeof(StgInfoTable) - offsetof(StgInfoTable, type) == 8 &&
-                   BF_EVACUATED == 1 && offsetof(bdescr, flags) == 46 && BLOCK_SHIFT == 12 &&
-                   MBLOCK_SHIFT == 20 && BDESCR_SHIFT == 6,
-               "This runtime lays out its heap otherwise than WRAP assumes.");
-
-/* Every pointer that the collector visits comes this way, and most go straight on. This part is
- * assembly because gcc makes no conditional tail call, and would take two jumps for each.
- *
- * A minor collection never reads an old closure, and to read one here would miss the cache, so the
- * block is looked at first. In a major one nearly all are copied, and that test is skipped. */
-#define WRAP(name)                                                                                 \
-    __attribute__((used)) static void one_word_##name(StgClosure **field, const Small *closure,    \
-                                                      const StgInfoTable *info) {                  \
-        visit_one_word(field, closure, info, field, __real_##name);                                \
-    }                                                                                              \
-    __attribute__((used)) static void untagged_##name(StgClosure **field, const StgInd *closure,   \
-                                                      const StgInfoTable *info) {                  \
-        visit_untagged(field, closure, info, __real_##name);                                       \
-    }                                                                                              \
-    __attribute__((naked, aligned(64))) void __wrap_##name(StgClosure **field) {                   \
-        __asm__("mov (%rdi), %rsi\n"                                                               \
-                "and $-8, %rsi\n" /* the closure */                                                \
-                "cmpb $0, major_gc(%rip)\n"                                                        \
-                "jne 1f\n"                                                                         \
-                "cmp mblock_address_space(%rip), %rsi\n" /* is_in_heap */                          \
-                "jb __real_" #name "@PLT\n"                                                        \
-                "cmp mblock_address_space+8(%rip), %rsi\n"                                         \
-                "jae __real_" #name "@PLT\n"                                                       \
-                "mov %rsi, %rax\n" /* Bdescr */                                                    \
-                "mov %rsi, %rcx\n"                                                                 \
-                "shr $6, %eax\n"                                                                   \
-                "and $0x3fc0, %eax\n"                                                              \
-                "and $-0x100000, %rcx\n"                                                           \
-                "testb $1, 46(%rax,%rcx)\n" /* BF_EVACUATED: it is old */                          \
-                "jnz __real_" #name "@PLT\n"                                                       \
-                "1: mov (%rsi), %rdx\n" /* the info pointer */                                     \
-                "test $1, %dl\n"        /* IS_FORWARDING_PTR */                                    \
-                "jnz __real_" #name "@PLT\n"                                                       \
-                "cmpl $3, -8(%rdx)\n" /* CONSTR_0_1 */                                             \
-                "je one_word_" #name "\n"                                                          \
-                "cmp (%rdi), %rsi\n" /* a tagged pointer leads to no indirection */                \
-                "jne __real_" #name "@PLT\n"                                                       \
-                "jmp untagged_" #name);                                                            \
+/* The new case, for a switch that has the closure in the register `q`. It is shared_twin() for a
+ * constructor in its first slot and a value that was shared before. It runs in the frame of
+ * evacuate(), so it keeps what it borrows just below the stack. To share, it makes an indirection
+ * to the twin there, and lets the collector follow that. */
+#define NEW_CASE(which, q)                                                                         \
+    __attribute__((naked, aligned(64))) static void new_case_##which##_##q(void) {                 \
+        __asm__("mov %rax, -16(%rsp)\n mov %rcx, -24(%rsp)\n"                                      \
+                "mov (%" #q "), %rcx\n mov %ecx, %eax\n"                                           \
+                "and $32 * (" NUMBER(INTERN_SLOTS) " - 1), %eax\n" /* slot_for */                  \
+                "cmp %rcx, constructors(,%rax,2)\n jne 4f\n"                                       \
+                "mov " NUMBER(PAYLOAD) "(%" #q "), %rcx\n"                                         \
+                "sub constructors+8(,%rax,2), %rcx\n and constructors+16(,%rax,2), %rcx\n"         \
+                "cmp constructors+24(,%rax,2), %rcx\n jb 2f\n"                                     \
+                "1: mov -16(%rsp), %rax\n mov -24(%rsp), %rcx\n jmp *cases+16*" #which "\n"        \
+                "2: imul $" NUMBER(PAYLOAD) " + 8, %rcx\n add constructors+32(,%rax,2), %rcx\n"    \
+                "cmpq $0, (%rcx)\n je 4f\n or constructors+40(,%rax,2), %rcx\n"                    \
+                "3: mov %rcx, -8(%rsp)\n lea -8-" NUMBER(PAYLOAD) "(%rsp), %" #q "\n"              \
+                "mov -16(%rsp), %rax\n mov -24(%rsp), %rcx\n jmp *cases+16*" #which "+8\n"         \
+                "4: sub $32, %rsp\n mov %" #q ", %rcx\n call call_shared_twin\n add $32, %rsp\n"   \
+                "test %rcx, %rcx\n jz 1b\n jmp 3b");                                               \
     }
 
-WRAP(evacuate)
-WRAP(evacuate1) /* the threaded runtime's name for it in a collection by one thread */
+/* The closure outlives calls, so it is in one of these. Each has its number in the machine code. */
+#define EACH_REGISTER(act, which)                                                                  \
+    act(which, rbx, 3) act(which, rbp, 5) act(which, r13, 13) act(which, r14, 14) act(which, r15, 15)
+#define DEFINE(which, q, number) NEW_CASE(which, q)
+#define LIST(which, q, number) [which][number] = new_case_##which##_##q,
+
+EACH_REGISTER(DEFINE, 0)
+EACH_REGISTER(DEFINE, 1)
+static void (*const new_cases[2][16])(void) = {EACH_REGISTER(LIST, 0) EACH_REGISTER(LIST, 1)};
+
+/* The register from which the instruction at `code` loads a payload; -1 if it does otherwise. */
+static int payload_register(const uint8_t *code) {
+    bool is_load = (code[0] & 0xfa) == 0x48 && code[1] == 0x8b && code[2] >> 6 == 1;
+    return is_load && code[3] == PAYLOAD ? (code[0] & 1) << 3 | (code[2] & 7) : -1;
+}
+
+/* The table of the function's first `jmp *table(,%register,8)`. */
+static const uint8_t **switch_of(const uint8_t *function) {
+    for (const uint8_t *code = function; code < function + 256; code++) {
+        if (code[0] != 0xff || code[1] != 0x24 || (code[2] & 0xc7) != 0xc5) continue;
+        uint32_t address;
+        memcpy(&address, code + 3, sizeof address);
+        return (const uint8_t **)(StgWord)address;
+    }
+    return NULL;
+}
+
+/* Both old cases must start by reading the same closure, which shows that this is the switch. */
+static void patch(int which, const uint8_t *function) {
+    const uint8_t **table = switch_of(function);
+    int q = table ? payload_register(table[IND]) : -1;
+    bool is_known = false;
+    for (int offset = 0; q >= 0 && new_cases[which][q] && offset < 16; offset++)
+        is_known |= payload_register(table[CONSTR_0_1] + offset) == q;
+    if (!is_known) refuse("this runtime's collector is not one that it knows. Link without -debug");
+    cases[which] = (Cases){table[CONSTR_0_1], table[IND]};
+    /* Some linkers put the table and code in one page. */
+    size_t size = sysconf(_SC_PAGESIZE);
+    void *page = (void *)((StgWord)&table[CONSTR_0_1] & -size);
+    if (mprotect(page, size, PROT_READ | PROT_WRITE | PROT_EXEC))
+        refuse("this system does not let a program change its own code");
+    table[CONSTR_0_1] = (const uint8_t *)new_cases[which][q];
+    mprotect(page, size, PROT_READ | PROT_EXEC);
+}
+
+/* The second is the threaded runtime's, for a collection by one thread. */
+extern const uint8_t evacuate[] __attribute__((weak)), evacuate1[] __attribute__((weak));
+
+__attribute__((constructor)) static void start(void) {
+    if (why_unreachable()) refuse(why_unreachable());
+    if (!evacuate) refuse("this runtime's collector is not one that it knows");
+    configure();
+    patch(0, evacuate);
+    if (evacuate1) patch(1, evacuate1);
+}
 
 static size_t resident_bytes(Small *table, size_t count) {
     size_t page = sysconf(_SC_PAGESIZE), total = 0;

@@ -1,4 +1,4 @@
-"""How much recompilation can an IDE avoid in a project with Template Haskell?"""
+"""Does rebuilding less make the Haskell Language Server (HLS) faster?"""
 
 from labkit.measure.study import Study
 from labkit.studies.recompilation.avoidance.charts import (
@@ -10,6 +10,7 @@ from labkit.studies.recompilation.avoidance.charts import (
 )
 from labkit.studies.recompilation.avoidance.experiment import experiment
 from labkit.studies.recompilation.avoidance.explorer import RebuildExplorer, explain_edit
+from labkit.studies.recompilation.avoidance.other_sessions import other_sessions_table
 from labkit.studies.recompilation.avoidance.result import conclude
 from labkit.studies.recompilation.engine.worker_build import GHC_VERSION
 from labkit.studies.recompilation.sets.charts import (
@@ -18,6 +19,8 @@ from labkit.studies.recompilation.sets.charts import (
     heap_graphs,
     project_table,
     published_tables,
+    server_heap_graphs,
+    server_trials,
 )
 from labkit.studies.recompilation.sets.settings import RecompilationSettings
 from labkit.toolchains.ghc import ghc_pins
@@ -40,8 +43,11 @@ __all__ = [
     "explain_edit",
     "files_table",
     "heap_graphs",
+    "other_sessions_table",
     "project_table",
     "published_tables",
     "rebuilds_chart",
+    "server_heap_graphs",
+    "server_trials",
     "sweep_chart",
 ]

@@ -33,9 +33,9 @@ def edits_table(run: Run) -> Table | Prose:
     ratios = (
         run.compare(n, "per-definition", "time per edit", "on-demand-bytecode") for n in benchmarks
     )
-    frame["time, per-definition over on-demand"] = [str(r) for r in ratios]
+    frame["per-definition against on-demand"] = [str(r) for r in ratios]
     modules = run.facts(SetFacts).small_project.modules
-    return Table(frame, f"Modules rebuilt per edit, of {modules} ({run.origin})")
+    return Table(frame, f"Modules rebuilt per edit, of {modules} (our engine, {run.origin})")
 
 
 def edits_chart(run: Run) -> Chart | Prose:
@@ -47,7 +47,7 @@ def edits_chart(run: Run) -> Chart | Prose:
         table,
         label="edit",
         color="variant",
-        title=f"Time from an edit until idle ({run.origin})",
+        title=f"Time from an edit until idle (our engine, {run.origin})",
         subtitle=["Bars are 95% intervals."],
         axis_title="as a multiple of baseline (lower is faster)",
     )
@@ -82,7 +82,7 @@ def rebuilds_chart(run: Run, edit: str) -> Chart | Prose:
         ModuleGraph(run.facts(SetFacts).imports),
         rebuilds[rebuilds["phase"] == "edits"].rename(columns={"variant": "strategy"}),
         list(rebuilds["variant"].unique()),
-        f"Modules rebuilt after an edit: {edit} ({run.origin})",
+        f"Modules rebuilt after an edit: {edit} (our engine, {run.origin})",
     )
 
 
@@ -103,7 +103,7 @@ def sweep_chart(run: Run) -> Chart | Prose:
         label="shape",
         color="variant",
         column="metric",
-        title=f"The gains in other projects of {modules} modules ({run.origin})",
+        title=f"The gains in other projects of {modules} modules (our engine, {run.origin})",
         subtitle=["One property is changed at a time. Bars are 95% intervals."],
         axis_title="as a multiple of baseline (lower is faster)",
     )

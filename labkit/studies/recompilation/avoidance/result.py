@@ -1,15 +1,17 @@
 """The verdicts on the first set, and the answer in a few sentences."""
 
+from labkit.changes import TIME, format_change
 from labkit.haskell.edits import Edit
 from labkit.lsp import scripts
 from labkit.lsp.metrics import LOAD
 from labkit.measure.claims import Claim
-from labkit.measure.results import Result, Summary
+from labkit.measure.results import ChartRow, Result
 from labkit.measure.run import Run
-from labkit.measure.wording import listed, opening, span, speed
+from labkit.measure.wording import is_gain, listed, speed, yes_or_no
+from labkit.studies.recompilation.avoidance.other_sessions import on_the_least_gain
 from labkit.studies.recompilation.sets.claims import (
     PUBLISHED_STRATEGIES,
-    both_ratios,
+    THE_ENGINE,
     conditions,
     figure_claim,
     published_ratio,
@@ -18,8 +20,8 @@ from labkit.studies.recompilation.sets.claims import (
     with_table_claims,
 )
 from labkit.studies.recompilation.sets.facts import SetFacts
-from labkit.studies.recompilation.sets.real_server import server_conditions
-from labkit.units import counted, format_number
+from labkit.studies.recompilation.sets.real_server import server_basis, server_project
+from labkit.units import counted
 
 _BEST = "on-demand-bytecode"
 
@@ -29,38 +31,38 @@ def conclude(run: Run) -> Result:
     engine = run.compare(benchmark, _BEST, "total time")
     server = server_ratio(benchmark, "total time", _BEST, "baseline")
     published = published_ratio(benchmark, "total time", _BEST, "baseline")
-    total = figure_claim(run, benchmark, "total time", _BEST, "baseline")
     main = _main_claims(run)
-    edits = _code_edits(run)
-    answer = [
-        f"{opening(total)}: with the study's three changes, a session of white-space edits in the "
-        f"real HLS is {speed(server)}, where the study found {format_number(1 / published)}. That "
-        f"is recorded, on {server_conditions()}; the study had about 2,000 and 20.",
-        f"In labkit's own engine, on {conditions(run)}, such a session is {speed(engine)}.",
-        _on_responses(benchmark),
+    in_our_engine = [
+        f"In {THE_ENGINE}, a session of white-space edits is {speed(engine)}, "
+        f"on {conditions(run)}.",
+        *_on_code_edits(run),
     ]
-    unfavourable = "edits of code were not measured"
-    if edits:
-        unfavourable = _on_code_edits(run, edits)
-        answer.append(f"White space is the kindest edit: {unfavourable}.")
+    answer = [
+        f"{yes_or_no([server])}: with the study's changes, HLS gets through a session of edits "
+        f"{server.estimate}, where the study found it {format_change(published, TIME)}.",
+        f"Ours is the real server, on a generated project of {server_project().modules} modules "
+        "where the study had about 2,000, and with the study's edit, which changes no code that "
+        "is used.",
+        on_the_least_gain(),
+        " ".join(in_our_engine),
+    ]
     return Result(
         answer=answer,
-        details=[_changes(run, benchmark), *_on_unreached_body(run)],
-        summary=Summary(
-            published=f"{format_number(published)} of the time",
-            measured=f"for white-space edits, {both_ratios(run, server, engine)}",
-            unfavourable=unfavourable,
-        ),
+        details=[_on_responses(benchmark), _changes(run, benchmark), *_on_unreached_body(run)],
+        chart_row=ChartRow(change="HLS rebuilds less", published=published, measured=server),
         claims=with_table_claims(run, main),
         headlines=main,
+        measured_here=in_our_engine,
+        basis=server_basis(),
     )
 
 
 def _on_responses(benchmark: str) -> str:
     cell = (benchmark, "average time per response", _BEST, "baseline")
+    found, published = server_ratio(*cell), format_change(published_ratio(*cell), TIME)
     return (
-        f"A single response of the real HLS takes {server_ratio(*cell)} of the baseline's time, "
-        f"where the study found {format_number(published_ratio(*cell))}."
+        "On the real server, a single answer to the editor is "
+        f"{speed(found, with_interval=False)}, where the study found it {published}."
     )
 
 
@@ -85,14 +87,19 @@ def _code_edits(run: Run) -> list[str]:
     return [name for name in measured if run.compare(name, _BEST, "time per edit").rounds]
 
 
-def _on_code_edits(run: Run, edits: list[str]) -> str:
-    times = [run.compare(name, _BEST, "time per edit").ratio for name in edits]
+def _on_code_edits(run: Run) -> list[str]:
+    if not (edits := _code_edits(run)):
+        return []
+    times = [run.compare(name, _BEST, "time per edit") for name in edits]
     unspared = sum(run.compare(name, _BEST, "rebuilds per edit").ratio >= 1 for name in edits)
-    modules = run.facts(SetFacts).small_project.modules
-    return (
-        f"in our engine, {counted(len(edits), 'edit')} of code, at {modules} modules, take "
-        f"{span(times)} of the baseline's time, with no rebuild saved in {unspared} of them"
-    )
+    timed = f"{sum(map(is_gain, times)) or 'none'} got clearly faster"
+    if not any(each.has_interval for each in times):
+        timed = "the rounds are too few to judge their time"
+    return [
+        f"The engine also took {counted(len(edits), 'edit')} of code, in a project of "
+        f"{run.facts(SetFacts).small_project.modules} modules: {len(edits) - unspared or 'none'} "
+        f"needed fewer rebuilds, and {timed}."
+    ]
 
 
 def _changes(run: Run, benchmark: str) -> str:

@@ -1,4 +1,4 @@
-"""Does keeping Core on disk make an IDE start faster?"""
+"""Does keeping Core on disk make HLS start faster?"""
 
 from labkit.measure.study import Study
 from labkit.studies.recompilation.engine.worker_build import GHC_VERSION
@@ -15,6 +15,8 @@ from labkit.studies.recompilation.sets.charts import (
     heap_graphs,
     project_table,
     published_tables,
+    server_heap_graphs,
+    server_trials,
 )
 from labkit.studies.recompilation.sets.settings import RecompilationSettings
 from labkit.toolchains.ghc import ghc_pins
@@ -35,6 +37,8 @@ __all__ = [
     "heap_graphs",
     "project_table",
     "published_tables",
+    "server_heap_graphs",
+    "server_trials",
     "start_up_chart",
     "start_up_table",
 ]

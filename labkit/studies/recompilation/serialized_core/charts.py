@@ -22,7 +22,8 @@ def start_up_table(run: Run) -> Table:
         frame[strategy] += " (" + counts[strategy] + ")"
     modules = run.facts(SetFacts).small_project.modules
     return Table(
-        frame, f"Initial load time (and GHC rebuilds) for {modules} modules ({run.origin})"
+        frame,
+        f"Initial load time (and GHC rebuilds) for {modules} modules (our engine, {run.origin})",
     )
 
 
@@ -47,7 +48,7 @@ def cache_size_table(run: Run) -> Table:
     ]
     return Table(
         pd.DataFrame(rows, columns=["kind", "files", "total", "mean"]),
-        f"On disk under serialize-core ({run.origin})",
+        f"On disk under serialize-core (our engine, {run.origin})",
         ["Core is written only for modules that a module with splices imports, directly or not."],
     )
 
@@ -58,7 +59,7 @@ def start_up_chart(run: Run) -> Chart:
         table[~table["benchmark"].isin(SET_2) & (table["metric"] == LOAD)],
         label="benchmark",
         color="variant",
-        title=f"Initial load time, by how the session starts ({run.origin})",
+        title=f"Initial load time, by how the session starts (our engine, {run.origin})",
         subtitle=["Bars are 95% intervals."],
         axis_title="as a multiple of avoid-recompile (lower is faster)",
     )

@@ -1,7 +1,9 @@
 """The verdicts on the second set, and the answer in a few sentences."""
 
 import math
+from statistics import geometric_mean
 
+from labkit.changes import TIME, format_change
 from labkit.lsp.metrics import LOAD
 from labkit.lsp.sets import SET_2
 from labkit.measure.claims import (
@@ -10,10 +12,10 @@ from labkit.measure.claims import (
     direction_claim,
     range_claim,
 )
-from labkit.measure.results import Result, Summary
+from labkit.measure.results import ChartRow, Result
 from labkit.measure.run import Run
-from labkit.measure.stats import Comparison, quotients, ratio_by_round
-from labkit.measure.wording import listed, opening, speed
+from labkit.measure.stats import Comparison, mean_by_round, quotients, ratio_by_round
+from labkit.measure.wording import listed, speed, yes_or_no
 from labkit.studies.recompilation.serialized_core.experiment import (
     COLD_START,
     DEEP_EXPORT_FIRST,
@@ -23,7 +25,7 @@ from labkit.studies.recompilation.serialized_core.experiment import (
 from labkit.studies.recompilation.sets.claims import (
     PUBLISHED_SET_1,
     PUBLISHED_STRATEGIES,
-    both_ratios,
+    THE_ENGINE,
     conditions,
     figure_claim,
     published_ratio,
@@ -34,11 +36,12 @@ from labkit.studies.recompilation.sets.claims import (
 )
 from labkit.studies.recompilation.sets.facts import SetFacts
 from labkit.studies.recompilation.sets.real_server import (
+    server_basis,
     server_benchmark,
-    server_conditions,
+    server_project,
     server_run,
 )
-from labkit.units import counted, format_number
+from labkit.units import counted
 
 _, _AVOID, _SERIALIZE, _ON_DEMAND = PUBLISHED_STRATEGIES
 # Our reading of a gain that is called minimal: at most this share of the time is saved.
@@ -46,31 +49,39 @@ _MINIMAL_GAIN = 0.2
 
 
 def conclude(run: Run) -> Result:
-    hover = sets_of(run)[0]
-    engine = run.compare(hover, _SERIALIZE, LOAD)
-    server = server_ratio(hover, LOAD, _SERIALIZE, _AVOID)
-    published = published_ratio(hover, LOAD, _SERIALIZE, _AVOID)
+    sets = sets_of(run)
+    server, engine = _mean_load(server_run(), sets), _mean_load(run, sets)
+    published = geometric_mean(published_ratio(name, LOAD, _SERIALIZE, _AVOID) for name in sets)
     cold = server_ratio(COLD_START, LOAD, _SERIALIZE, _AVOID)
-    on_cold = cold.in_words("gains", "shows no gain", "is slower")
+    in_our_engine = [
+        f"In {THE_ENGINE}, a start with Core on disk is {speed(engine)}, on {conditions(run)}.",
+        f"A cold one there is {speed(run.compare(COLD_START, _SERIALIZE, LOAD))}.",
+    ]
     main = _main_claims(run)
     return Result(
         answer=[
-            f"{opening(main[0])}: with Core on disk, the real HLS's start on a project that was "
-            f"built before is {speed(server)}, where the study found "
-            f"{format_number(1 / published)}. That is recorded, on {server_conditions()}.",
-            f"A cold start, with no Core yet, is {speed(cold)}.",
-            f"In labkit's own engine, on {conditions(run)}, the warm start is {speed(engine)}. A "
-            f"cold one is {speed(run.compare(COLD_START, _SERIALIZE, LOAD))}.",
+            f"{yes_or_no([server])}: with Core on disk, HLS loads a project "
+            f"{server.estimate} after a restart, where the study found it "
+            f"{format_change(published, TIME)}.",
+            f"Both are means of the study's {len(sets)} benchmarks, and ours is the real server on "
+            f"a generated project of {server_project().modules} modules.",
+            f"A first start, with no Core yet, is {speed(cold, with_interval=False)}.",
+            " ".join(in_our_engine),
         ],
-        details=[_on_demand(run, hover), _price(run, hover), _on_first_edits(run)],
-        summary=Summary(
-            published=f"{format_number(published)} of the load time",
-            measured=f"for a warm start, {both_ratios(run, server, engine)}",
-            unfavourable=f"in the recorded HLS, a cold start {on_cold}: {cold}",
-        ),
+        details=[_on_demand(run, sets[0]), _price(run, sets[0]), _on_first_edits(run)],
+        chart_row=ChartRow(change="HLS keeps Core on disk", published=published, measured=server),
         claims=[*with_table_claims(run, main), *_checks(run)],
         headlines=main,
+        measured_here=in_our_engine,
+        basis=server_basis(),
     )
+
+
+def _mean_load(run: Run, benchmarks: list[str]) -> Comparison:
+    pairs = [
+        (run.values(name, _SERIALIZE, LOAD), run.values(name, _AVOID, LOAD)) for name in benchmarks
+    ]
+    return mean_by_round(pairs).of(TIME)
 
 
 def _main_claims(run: Run) -> list[Claim]:
@@ -79,10 +90,11 @@ def _main_claims(run: Run) -> list[Claim]:
         for pair in ((_SERIALIZE, _AVOID), (_ON_DEMAND, _SERIALIZE))
         for benchmark in sets_of(run)
     ]
-    # Set 1 begins with white space in a deep file, and Set 2 with it near the top.
+    # Set 1 begins with an edit to a deep file, and Set 2 with one near the top.
     server = _loss_of_gain(server_run(), server_benchmark(PUBLISHED_SET_1), SET_2[1])
     engine = _on_loss_of_gain(run, DEEP_FIRST)
-    return [*found, with_engine(direction_claim(engine.statement, "higher", server), engine)]
+    statement = f"after a deep first edit, {_SERIALIZE} gains less than after one near the top"
+    return [*found, with_engine(direction_claim(statement, "higher", server), engine)]
 
 
 def _on_loss_of_gain(run: Run, benchmark: str) -> Claim:
@@ -120,7 +132,7 @@ def _loss_of_gain(run: Run, deep_first: str, top_first: str) -> Comparison:
         quotients(run.values(name, _SERIALIZE, LOAD), run.values(name, _AVOID, LOAD))
         for name in (deep_first, top_first)
     )
-    return ratio_by_round(deep, top)
+    return ratio_by_round(deep, top).of(TIME)
 
 
 def _on_demand(run: Run, benchmark: str) -> str:
@@ -129,7 +141,7 @@ def _on_demand(run: Run, benchmark: str) -> str:
     return (
         "Without Core, our engine loads the hover benchmark in "
         f"{run.median_text(benchmark, _AVOID, LOAD)}. With Core and bytecode on demand it is "
-        f"{speed(measured)}, where the study found {format_number(1 / published)}."
+        f"{speed(measured)}, where the study found it {format_change(published, TIME)}."
     )
 
 
@@ -148,4 +160,4 @@ def _on_first_edits(run: Run) -> str:
         for name in _deep_first_edits(run)
     ]
     modules = counted(run.facts(SetFacts).small_project.modules, "module")
-    return f"In our engine, with {modules}, the ratio of load times is {listed(ratios)}."
+    return f"In our engine, with {modules}, a start with Core is {listed(ratios)}."

@@ -1,16 +1,23 @@
 """The study's tables and heap graphs, beside ours."""
 
+import math
 from collections.abc import Sequence
 
 import pandas as pd
 
 from labkit.charts.heap import heap_chart
 from labkit.charts.text import Table, disagreements_table
-from labkit.charts.theme import Chart, with_last
+from labkit.charts.theme import Chart
 from labkit.lsp.metrics import LOAD, PUBLISHED_METRICS
 from labkit.lsp.sets import SET_2
 from labkit.lsp.settings import SIZES
-from labkit.measure.claims import JUDGED_ON_THE_SERVER, SIZE_NOT_JUDGED, server_and_engine
+from labkit.measure.claims import (
+    JUDGED_ON_THE_SERVER,
+    OUR_ENGINE,
+    REAL_SERVER,
+    SIZE_NOT_JUDGED,
+    server_and_engine,
+)
 from labkit.measure.run import Run
 from labkit.measure.wording import WITHIN_ROUNDS
 from labkit.studies.recompilation.sets.claims import (
@@ -32,6 +39,7 @@ from labkit.units import MISSING, format_number, format_quantity
 
 # The figures are printed to 0.1 s, so a smaller gap may be rounding.
 _ROUNDING_S = 0.25
+_POSTS_UNITS = {"max residency": (2**20, "MiB"), "bytes allocated": (2**30, "GiB")}
 
 
 def project_table(run: Run) -> Table:
@@ -53,9 +61,9 @@ def project_table(run: Run) -> Table:
             ),
         )
     ]
-    frame = pd.DataFrame(rows, columns=["", "main benchmarks", "other benchmarks", "from"])
+    frame = pd.DataFrame(rows, columns=["property", "main benchmarks", "other benchmarks", "from"])
     if main.shape is None:
-        return Table(frame.iloc[:, :2].set_axis(["", "count"], axis=1), "The given project")
+        return Table(frame.iloc[:, :2].set_axis(["property", "count"], axis=1), "The given project")
     shape = main.shape
     note = (
         f"Also our choice: {shape.helper_share:.0%} of the modules (at least one) are splice "
@@ -81,11 +89,15 @@ def files_table(run: Run) -> Table:
 
 
 def published_tables(run: Run) -> list[Table]:
-    """For each of the study's benchmarks: its figures beside ours, then ratios and verdicts."""
-    return [table for name in sets_of(run) for table in (_figures(run, name), _ratios(run, name))]
+    """For each of the study's benchmarks: the real server's figures, the changes, our engine's."""
+    return [
+        table
+        for name in sets_of(run)
+        for table in (_server_figures(run, name), _changes(run, name), _engine_figures(run, name))
+    ]
 
 
-def _ratios(run: Run, benchmark: str) -> Table:
+def _changes(run: Run, benchmark: str) -> Table:
     first, *others = variants_of(run)[benchmark]
     rows = []
     for metric in PUBLISHED_METRICS:
@@ -93,43 +105,56 @@ def _ratios(run: Run, benchmark: str) -> Table:
             published, server, verdict = MISSING, MISSING, "ours alone"
             if strategy in PUBLISHED_STRATEGIES:
                 claim = figure_claim(run, benchmark, metric, strategy, first)
-                published, server = format_number(claim.published), str(claim.measured)
+                published, server = claim.published_text, str(claim.measured)
                 verdict = str(claim.verdict)
             engine = str(run.compare(benchmark, strategy, metric))
-            head = metric if strategy == others[0] else ""
-            rows.append([head, strategy, published, server, engine, verdict])
-    columns = ["metric", "strategy", *_sources(run), "verdict"]
+            rows.append([metric, strategy, published, server, engine, verdict])
+    columns = ["metric", "strategy", "published", *server_and_engine(run.origin), "verdict"]
     return Table(
         pd.DataFrame(rows, columns=columns),
-        f"{benchmark}: ratios to {first}, with 95% intervals",
+        f"{benchmark}: changes from {first}, with 95% intervals",
         [JUDGED_ON_THE_SERVER, *_source_notes(run, benchmark), WITHIN_ROUNDS, SIZE_NOT_JUDGED],
-        folded=benchmark != sets_of(run)[0],
-    )
-
-
-def _figures(run: Run, benchmark: str) -> Table:
-    strategies, recorded = variants_of(run)[benchmark], server_benchmark(benchmark)
-    rows = []
-    for metric in (*PUBLISHED_METRICS, "bytecode from Core", "Python RSS", "Python cpu"):
-        for strategy in strategies:
-            published, server = MISSING, MISSING
-            if metric in PUBLISHED_METRICS:
-                figure = published_figure(benchmark, strategy, metric)
-                published = format_quantity(figure, PUBLISHED_METRICS[metric].unit)
-                server = server_run().median_text(recorded, strategy, metric)
-            engine = run.median_text(benchmark, strategy, metric)
-            head = metric if strategy == strategies[0] else ""
-            rows.append([head, strategy, published, server, engine])
-    return Table(
-        pd.DataFrame(rows, columns=["metric", "strategy", *_sources(run)]),
-        f"{benchmark}: the figures, of which ours are medians",
-        _source_notes(run, benchmark),
         folded=True,
     )
 
 
-def _sources(run: Run) -> list[str]:
-    return ["published", *server_and_engine(run.origin)]
+def _server_figures(run: Run, benchmark: str) -> Table:
+    """In the post's layout: a row for each version, and a column for each metric."""
+    strategies = [name for name in variants_of(run)[benchmark] if name in PUBLISHED_STRATEGIES]
+    recorded, rows = server_benchmark(benchmark), []
+    for name in strategies:
+        theirs = (published_figure(benchmark, name, metric) for metric in PUBLISHED_METRICS)
+        ours = (server_run().median(recorded, name, metric) for metric in PUBLISHED_METRICS)
+        rows.append([name, "published", *map(_in_the_posts_unit, PUBLISHED_METRICS, theirs)])
+        rows.append([name, REAL_SERVER, *map(_in_the_posts_unit, PUBLISHED_METRICS, ours)])
+    return Table(
+        pd.DataFrame(rows, columns=["version", "from", *PUBLISHED_METRICS]),
+        f"{benchmark.partition(' x ')[0]}: published, and the real server's recorded medians",
+        _source_notes(run, benchmark)[:1],
+        folded=benchmark != sets_of(run)[0],
+    )
+
+
+def _in_the_posts_unit(metric: str, value: float) -> str:
+    if PUBLISHED_METRICS[metric].unit == "count":
+        return format_quantity(value, "count")
+    size, name = _POSTS_UNITS.get(metric, (1, "s"))
+    return MISSING if math.isnan(value) else f"{format_number(value / size)} {name}"
+
+
+def _engine_figures(run: Run, benchmark: str) -> Table:
+    metrics = (*PUBLISHED_METRICS, "bytecode from Core", "Python RSS", "Python cpu")
+    strategies = variants_of(run)[benchmark]
+    rows = [
+        [metric, *(run.median_text(benchmark, name, metric) for name in strategies)]
+        for metric in metrics
+    ]
+    return Table(
+        pd.DataFrame(rows, columns=["metric", *strategies]),
+        f"{benchmark}: our engine's {run.origin} medians",
+        _source_notes(run, benchmark),
+        folded=True,
+    )
 
 
 def _source_notes(run: Run, benchmark: str) -> list[str]:
@@ -138,7 +163,8 @@ def _source_notes(run: Run, benchmark: str) -> list[str]:
     return [
         f"The study ran HLS once, on about 2,000 modules with {repetitions} repetitions. The real "
         f"server ran on {server_conditions()}, and our engine on {conditions(run)}, with "
-        f"{run.facts(SetFacts).repetitions}.",
+        f"{run.facts(SetFacts).repetitions}. The study and the real server change a literal "
+        "that nothing uses, and our engine adds white space.",
         *(
             f"Our {strategy} differs from the real server's. {DIFFERENCES[strategy]}"
             for strategy in PUBLISHED_STRATEGIES[:2]
@@ -180,23 +206,43 @@ def disagreements(run: Run) -> Table:
     return disagreements_table(rows)
 
 
-def heap_graphs(run: Run) -> list[Chart]:
+def server_heap_graphs(run: Run) -> list[Chart]:
     """One for each of the study's benchmarks, from the first round."""
-    heaps = run.series("heap")
-    charts = []
-    for benchmark in sets_of(run):
-        heap = with_last(heaps[heaps["benchmark"] == benchmark], variants_of(run)[benchmark][0])
-        ends = [
-            (strategy, run.values(benchmark, strategy, LOAD)[1])
-            for strategy in heap["variant"].unique()
-        ]
-        rules = pd.DataFrame(ends, columns=["variant", "total_elapsed_s"])
-        title = f"Live heap, {benchmark} ({run.origin}; initial loads end at the dashed lines)"
-        charts.append(heap_chart(heap, title=title, rules=rules))
-        others = heap[heap["variant"] != "baseline"]
-        if 0 < len(others) < len(heap):  # beside the baseline, the others are squeezed to the left
-            title = "The same without the baseline"
-            charts.append(
-                heap_chart(others, title=title, rules=rules[rules["variant"] != "baseline"])
-            )
+    return [
+        _heap_graph(server_run(), server_benchmark(name), variants_of(run)[name], REAL_SERVER)
+        for name in sets_of(run)
+    ]
+
+
+def heap_graphs(run: Run) -> list[Chart]:
+    """Our engine's, for the first of the study's benchmarks."""
+    benchmark = sets_of(run)[0]
+    strategies = variants_of(run)[benchmark]
+    charts = [_heap_graph(run, benchmark, strategies, OUR_ENGINE)]
+    if strategies[0] == "baseline":  # beside it, the others are squeezed to the left
+        source = f"{OUR_ENGINE}, without the baseline"
+        charts.append(_heap_graph(run, benchmark, strategies[1:], source))
     return charts
+
+
+def _heap_graph(run: Run, benchmark: str, strategies: Sequence[str], source: str) -> Chart:
+    heaps = run.series("heap")
+    heap = heaps[(heaps["benchmark"] == benchmark) & heaps["variant"].isin(strategies)]
+    ends = [(name, run.values(benchmark, name, LOAD)[1]) for name in heap["variant"].unique()]
+    return heap_chart(
+        heap,
+        title=f"Live heap, {source}: {benchmark} ({run.origin})",
+        subtitle="Marks are major collections, and exact. Initial loads end at the dashed lines.",
+        rules=pd.DataFrame(ends, columns=["variant", "total_elapsed_s"]),
+    )
+
+
+def server_trials() -> Table:
+    """A published site offers it as a CSV file, as it does every table."""
+    results = server_run().results
+    table = results[results["metric"].isin(PUBLISHED_METRICS)].pivot_table(
+        "value", ["benchmark", "variant", "round"], "metric", sort=False
+    )
+    for metric in table:
+        table[metric] = [_in_the_posts_unit(str(metric), value) for value in table[metric]]
+    return Table(table.reset_index(), "Every trial of the real server (recorded)", folded=True)

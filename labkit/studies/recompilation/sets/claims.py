@@ -15,13 +15,13 @@ from labkit.measure.stats import Comparison
 from labkit.studies.recompilation.sets.facts import SetFacts
 from labkit.studies.recompilation.sets.real_server import (
     server_benchmark,
-    server_project,
     server_run,
 )
 from labkit.units import counted
 
 PUBLISHED_SET_1 = set_1_name(3, SIZES["paper"].set_1_repetitions)
 PUBLISHED_STRATEGIES = ("baseline", "avoid-recompile", "serialize-core", "on-demand-bytecode")
+THE_ENGINE = "labkit's own engine, a small IDE that drives the real GHC"
 
 # Figures that were published as equal have one significant digit.
 _NO_CHANGE_MARGIN = 0.2
@@ -106,10 +106,3 @@ def conditions(run: Run) -> str:
     project = run.facts(SetFacts).project
     kind = "a generated project" if project.shape else "the given project"
     return f"{kind} of {counted(project.modules, 'module')}"
-
-
-def both_ratios(run: Run, server: Comparison, engine: Comparison) -> str:
-    return (
-        f"{server} in the recorded HLS at {server_project().modules} modules, and {engine} in our "
-        f"engine at {run.facts(SetFacts).project.modules:,}"
-    )

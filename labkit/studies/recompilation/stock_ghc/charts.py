@@ -76,7 +76,7 @@ def plugin_table(run: Run) -> Table | Prose:
     if not rows:
         return NOT_RUN
     columns = [f"{what}, {each}" for what in ("rebuilds", "time") for each in variants.values()]
-    frame = pd.DataFrame(rows, columns=["edit", *columns, "time ratio (95% interval)"])
+    frame = pd.DataFrame(rows, columns=["edit", *columns, "change (95% interval)"])
     caption = f"{NEW} without and with labkit's splice plugin ({run.origin} medians)"
     return Table(frame, caption, [WITHIN_ROUNDS])
 
@@ -105,7 +105,7 @@ def _variants_table(
         ]
         for place, name in enumerate(run.plans[benchmark].variants)
     ]
-    frame = pd.DataFrame(rows, columns=[head, *metrics, "time ratio (95% interval)"])
+    frame = pd.DataFrame(rows, columns=[head, *metrics, "change (95% interval)"])
     return Table(frame, f"{_size(project)} ({run.origin} medians)", [WITHIN_ROUNDS])
 
 

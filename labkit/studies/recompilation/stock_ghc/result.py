@@ -7,7 +7,7 @@ from labkit.haskell.edits import Edit
 from labkit.haskell.splice_plugin.library import SOURCES
 from labkit.haskell.start_up import WITH_CORE, WITHOUT_CORE
 from labkit.measure.claims import Claim, as_check, direction_claim, not_testable, range_claim
-from labkit.measure.results import Result, Summary
+from labkit.measure.results import Result
 from labkit.measure.run import Run
 from labkit.measure.stats import paired_ratio
 from labkit.measure.wording import speed
@@ -34,27 +34,25 @@ _REACHED = f"edit: {Edit.BODY}"
 
 
 def conclude(run: Run) -> Result:
-    facts = run.facts(StockFacts)
-    deep = (
-        f"after white space deep in {counted(facts.project.shape.modules, 'module')}, it still "
-        f"rebuilds {_rebuilds(run, _DEEP)}"
-    )
-    best = "every module of this project is used by a splice"
+    modules = counted(run.facts(StockFacts).project.shape.modules, "module")
+    deep, start = run.compare(_DEEP, NEW, REBUILDS), run.compare(START_UP, WITH_CORE, ELAPSED)
+    best = "Every module of this project is used by a splice."
     if _UNUSED in run.plans:
-        best = f"after an edit that no splice uses, {NEW} rebuilds {_rebuilds(run, _UNUSED)}"
-    start = run.compare(START_UP, WITH_CORE, ELAPSED)
+        best = f"After an edit that no splice uses, it rebuilds {_rebuilds(run, _UNUSED)}."
+    edit = "after adding white space to a module that many depend on"
+    first = f"No: {edit}, {NEW} rebuilds no fewer modules than {OLD}."
+    if not deep.rounds:
+        first = "Cannot tell: the builds after a deep edit failed."
+    elif deep.ratio < 1:
+        first = f"Partly: {edit}, {NEW} rebuilds {deep.estimate} modules than {OLD}."
     return Result(
         answer=[
-            f"In the best case, {best} on {OLD}. But {deep}.",
-            f"With serialized Core, a fresh start of {NEW} is {speed(start)}, on a generated "
-            "project that was built before.",
+            first,
+            f"That is still {_rebuilds(run, _DEEP)}, in a generated project of {modules}. {best}",
+            f"With Core kept on disk, a fresh start of {NEW} is {speed(start)}, on a project that "
+            "was built before.",
         ],
         details=[*_times(run), *_on_the_plugin(run), _on_the_worker(run)],
-        summary=Summary(
-            published="no figure",
-            measured=f"at best, {best} on {OLD}",
-            unfavourable=deep,
-        ),
         claims=[*_claims(run), *_object_code_claims(run), _sooner(run), *_plugin_checks(run)],
     )
 
@@ -144,7 +142,7 @@ def _times(run: Run) -> list[str]:
     }
     return [
         f"{opening}, the time goes from {run.median_text(name, before, ELAPSED)} to "
-        f"{run.median_text(name, after, ELAPSED)}, a ratio of {run.compare(name, after, ELAPSED)}."
+        f"{run.median_text(name, after, ELAPSED)}, which is {run.compare(name, after, ELAPSED)}."
         for name, (opening, before, after) in cases.items()
         if name in run.plans
     ]

@@ -57,7 +57,7 @@ def test_sources_as_really_saved(program, start, tmp_path):
         ({"A.hs": "module A where"}, ["-fnonsense"], "check ghc_flags.*-fnonsense"),
         ({"A.lhs": "> module A where"}, [], "preprocessor"),
         ({"notes.txt": ""}, [], "no .hs file"),
-        ({}, [], "not a folder"),
+        ({}, [], "is missing"),
     ],
 )
 def test_what_cannot_be_built_is_refused_in_one_line(files, flags, message, program, tmp_path):
