@@ -4,6 +4,7 @@ import altair as alt
 import pandas as pd
 
 from labkit.charts.marks import mark_layers
+from labkit.charts.series import series_scales
 from labkit.charts.theme import MOST_ROWS, Chart, finish, in_order, scaled
 from labkit.charts.thinning import thin_each
 
@@ -34,11 +35,12 @@ def heap_chart(
     table["rule"] = False
     if rules is not None:
         table = pd.concat([table, rules.assign(rule=True, major=False)], ignore_index=True)
-    series = alt.Scale(domain=in_order(table, "variant"))
-    picked = alt.selection_point(name="picked", fields=["variant"], bind="legend")
+    colors, shapes = series_scales(in_order(table, "variant"))
+    # Toggled, so that a second click brings the other lines back.
+    picked = alt.selection_point(name="picked", fields=["variant"], bind="legend", toggle="true")
     base = alt.Chart().encode(
         x=alt.X("total_elapsed_s:Q", title="elapsed time (s)", axis=alt.Axis(tickCount=6)),
-        color=alt.Color("variant:N", scale=series),
+        color=alt.Color("variant:N", scale=colors),
         opacity=alt.when(picked).then(alt.value(1)).otherwise(alt.value(0.12)),
     )
     live = alt.Y("live:Q", title=f"live heap ({unit})")
@@ -52,7 +54,7 @@ def heap_chart(
         .transform_filter("datum.major")
         .encode(
             y=live,
-            shape=alt.Shape("variant:N", scale=series),
+            shape=alt.Shape("variant:N", scale=shapes),
             tooltip=[
                 "variant:N",
                 alt.Tooltip("total_elapsed_s:Q", title="elapsed (s)"),

@@ -7,6 +7,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
+from labkit.charts.series import series_scales
 from labkit.charts.theme import INK, Chart, finish, in_order
 from labkit.units import format_ratio
 
@@ -21,13 +22,19 @@ def ratio_chart(
     subtitle: Sequence[str] = (),
     row: str | None = None,
     column: str | None = None,
+    width: int = 400,
 ) -> Chart:
-    """A point and bar for each row's `ratio`, `low` and `high`; faint where it has a `caveat`."""
+    """A point and bar for each row's `ratio`, `low` and `high`; faint where it has a `caveat`.
+
+    Its tooltip has the column `in words`, if there is one.
+    """
     keys = list(dict.fromkeys(key for key in (label, color, row, column) if key))
     table = table.assign(caveat=table.get("caveat", ""))
     table = table[np.isfinite(table["ratio"].astype(float)) & (table["ratio"] > 0)]
-    table = table[[*keys, "ratio", "low", "high", "caveat"]]
-    table["reading"] = list(map(format_ratio, table["ratio"], table["low"], table["high"]))
+    readings = list(map(format_ratio, table["ratio"], table["low"], table["high"]))
+    reading_title = "change" if "in words" in table else "ratio"
+    table = table.assign(reading=table.get("in words", readings))
+    table = table[[*keys, "ratio", "low", "high", "caveat", "reading"]]
 
     # An interval from very few rounds can be huge; it runs off the edge, not the points.
     points = [1.0, *table["ratio"]]
@@ -43,7 +50,8 @@ def ratio_chart(
     )
 
     series = in_order(table, color)
-    colors = alt.Color(f"{color}:N", scale=alt.Scale(domain=series))
+    color_scale, shape_scale = series_scales(series)
+    colors = alt.Color(f"{color}:N", scale=color_scale)
     between_rows = alt.Axis(grid=True, tickBand="extent")
     marks = alt.Chart().encode(
         y=alt.Y(f"{label}:N", sort=in_order(table, label), title=None, axis=between_rows),
@@ -51,7 +59,7 @@ def ratio_chart(
         opacity=alt.when("datum.caveat").then(alt.value(0.35)).otherwise(alt.value(1)),
         tooltip=[
             *(f"{key}:N" for key in keys),
-            alt.Tooltip("reading:N", title="ratio"),
+            alt.Tooltip("reading:N", title=reading_title),
             *(["caveat:N"] if table["caveat"].any() else []),
         ],
     )
@@ -62,17 +70,16 @@ def ratio_chart(
         .transform_filter("isValid(datum.low)")
         .encode(x=alt.X("low:Q", title=axis_title), x2="high:Q", color=colors),
         marks.mark_point(filled=True, size=55).encode(
-            x=x, color=colors, shape=alt.Shape(f"{color}:N", scale=alt.Scale(domain=series))
+            x=x, color=colors, shape=alt.Shape(f"{color}:N", scale=shape_scale)
         ),
     ]
     height = (10 * len(series) + 8) * max(table[label].nunique(), 1)
-    width = 290 if column else 400
     return finish(
         layers,
         table,
         title=title,
         subtitle=subtitle,
-        width=width,
+        width=290 if column else width,
         height=height,
         labels=label,
         row=row,

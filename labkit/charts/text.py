@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from html import escape
@@ -16,6 +16,8 @@ _NO_MATH = "tex2jax_ignore mathjax_ignore"
 _FIGURE = re.compile("-?[0-9]|[\N{LESS-THAN OR EQUAL TO}" + MISSING + "]|$")
 _NAME = re.compile(r"`((?:[\w.]|&#x27;){1,80})`")
 _LONGEST_LABEL = 32
+# A longer table scrolls within the page.
+_MOST_ROWS_IN_VIEW, _LONG = 60, ' style="max-height:40rem;overflow-y:auto"'
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,8 @@ class Table:
         caption = f'<p class="caption"><b>{escape(self.caption)}</b></p>' if self.caption else ""
         notes = "".join(f'<p class="note">{_sentences(note)}</p>' for note in self.notes)
         table = (
-            '<div class="scroll"><table style="margin-left:0">'
+            f'<div class="scroll"{_LONG if len(cells) > _MOST_ROWS_IN_VIEW else ""}>'
+            '<table style="margin-left:0">'
             f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>{notes}"
         )
         if self.folded:
@@ -69,24 +72,26 @@ class Prose:
 
 
 @dataclass(frozen=True)
-class Definitions:
-    """A few words, and what each introduces."""
+class Answer(Prose):
+    """The first `boxed` paragraphs stand out, and the last is small print."""
 
-    terms: Mapping[str, str]
-
-    def __repr__(self) -> str:
-        return "\n".join(f"{term}: {text}" for term, text in self.terms.items())
+    boxed: int = 1
 
     def _repr_html_(self) -> str:
-        pairs = (f"<dt>{_words(k)}</dt><dd>{_words(v)}</dd>" for k, v in self.terms.items())
-        return f'<dl class="summary {_NO_MATH}">{"".join(pairs)}</dl>'
+        *said, note = self.paragraphs
+        parts = [
+            Prose(said[: self.boxed], "answer"),
+            Prose(said[self.boxed :]),
+            Prose([note], "note"),
+        ]
+        return "".join(part._repr_html_() for part in parts)
 
 
 @dataclass(frozen=True)
 class Group:
     """Several parts as one output. With `folded_as`, only those words show until a click."""
 
-    parts: Sequence[Table | Prose | Definitions | Group]
+    parts: Sequence[Table | Prose | Group]
     folded_as: str = ""
 
     @property

@@ -83,13 +83,6 @@ def in_order(table: pd.DataFrame, column: str) -> list[str]:
     return list(dict.fromkeys(table[column]))
 
 
-def with_last(table: pd.DataFrame, *variants: str) -> pd.DataFrame:
-    """Colours go by order. With these last, the others keep theirs in charts that lack them."""
-    ranks = {name: rank for rank, name in enumerate(variants, 1)}
-    order = table["variant"].astype(str).map(ranks).fillna(0).to_numpy().argsort(kind="stable")
-    return table.iloc[order]
-
-
 def scaled(values: "pd.Series[float]", unit: str) -> tuple["pd.Series[float]", str]:
     """`values` in the multiple of `unit` that suits the largest, and that multiple's name."""
     size, name = readable_unit(float(values.max()) if len(values) else 0, unit)

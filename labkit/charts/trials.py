@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import altair as alt
 import pandas as pd
 
+from labkit.charts.series import series_scales
 from labkit.charts.theme import INK, MOST_ROWS, PALETTE, Chart, finish, in_order, scaled
 from labkit.charts.thinning import thin_each
 
@@ -51,16 +52,16 @@ def sweep_chart(
     """One metric against a swept value: a dot per round, and a line through the medians."""
     keys = [key for key in (color, x, row, column) if key]
     table, axis_title = _prepared(results, keys)
-    series = alt.Scale(domain=in_order(table, color))
+    colors, shapes = series_scales(in_order(table, color))
     base = alt.Chart().encode(
         x=alt.X(f"{x}:O", sort=in_order(table, x), title=x_title, axis=alt.Axis(labelAngle=0)),
-        color=alt.Color(f"{color}:N", scale=series),
+        color=alt.Color(f"{color}:N", scale=colors),
     )
     layers = [
         base.mark_line().encode(y=alt.Y("max(median):Q", title=axis_title)),
         base.mark_point(size=35, opacity=0.7).encode(
             y=alt.Y("value:Q", title=axis_title, axis=alt.Axis(tickCount=5)),
-            shape=alt.Shape(f"{color}:N", scale=series),
+            shape=alt.Shape(f"{color}:N", scale=shapes),
             tooltip=[
                 *(f"{key}:N" for key in [*keys, "round"]),
                 alt.Tooltip("value:Q", title=axis_title, format=".4~r"),

@@ -9,6 +9,8 @@ import nbformat
 from labkit.charts import VEGA_LITE_MIME
 from labkit.workbench.catalog import tagged
 
+_DEEPER_THAN_ANY = 99
+
 
 def arranged(cells: list[Any]) -> list[Any]:
     """The title, the answer and one chart; then the question, the verdicts, results and method.
@@ -25,8 +27,7 @@ def arranged(cells: list[Any]) -> list[Any]:
         return [first, *rest]
     title, _, question = first.source.partition("\n")
     opening = answer + _take(rest, _is_chart)
-    if not any(map(_shows_something, answering)):  # only a heading is left of the verdict
-        rest = [cell for cell in rest if not tagged(cell, "answer")]
+    rest = _without_empty_sections(rest)
     new: Any = nbformat.v4
     return [
         new.new_markdown_cell(title),
@@ -34,6 +35,18 @@ def arranged(cells: list[Any]) -> list[Any]:
         nbformat.from_dict(first | {"source": question}),  # type: ignore[no-untyped-call]
         *rest,
     ]
+
+
+def _without_empty_sections(cells: list[Any]) -> list[Any]:
+    """A heading goes if nothing shows before the next one of its level or above."""
+    kept: list[Any] = []
+    next_level = 0  # of the next thing that shows, if that is a heading
+    for cell in reversed(cells):
+        heading = re.match(r"#+(?= )", cell.source) if cell.cell_type == "markdown" else None
+        if _shows_something(cell) or (heading and next_level > len(heading[0])):
+            kept.append(cell)
+            next_level = len(heading[0]) if heading else _DEEPER_THAN_ANY
+    return kept[::-1]
 
 
 def _take(cells: Iterable[Any], is_wanted: Callable[[dict[str, Any]], bool]) -> list[Any]:

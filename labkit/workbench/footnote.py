@@ -7,7 +7,10 @@ from labkit.units import counted
 
 
 def footnote(result: Result, run: Run) -> str:
-    return f"{counts(result)} {_provenance(run)}".lstrip()
+    own = _provenance(run)
+    if result.basis:
+        own = f"{result.basis} Our engine: {own[0].lower()}{own[1:]}"
+    return f"{counts(result)} {own}".lstrip()
 
 
 def counts(result: Result) -> str:

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from markupsafe import Markup
 
@@ -12,11 +13,13 @@ from labkit.files import hide_home, write_atomically
 from labkit.measure.run import Run
 from labkit.measure.run_folder import REPORT
 from labkit.workbench.catalog import Notebook, published_studies
+from labkit.workbench.glance import Glance, at_a_glance
 from labkit.workbench.overview import folded_verdicts, overview
 from labkit.workbench.report import render_page
 
 INDEX = "index.html"
 
+_TITLE = "Published studies, run again"
 _OUR_MARK = b'<meta name="generator" content="labkit">'
 
 
@@ -36,16 +39,17 @@ def write_index(
         for each in published_studies()
     ]
     folder.mkdir(parents=True, exist_ok=True)
-    page = render_page(INDEX, title="Published studies, run again", sections=sections)
+    answers = [each["glance"] for each in sections if "glance" in each]
+    page = render_page(INDEX, title=_TITLE, sections=sections, **at_a_glance(answers))
     write_atomically(folder / INDEX, page)
 
 
 def _section(
     folder: Path, notebook: Notebook, run: Run | None, error: LabkitError | None
-) -> dict[str, object]:
+) -> dict[str, Any]:
     study = notebook.study
     assert study
-    section: dict[str, object] = {
+    section: dict[str, Any] = {
         "title": notebook.title,
         "command": shlex.join(["labkit", "reproduce", notebook.name]),
         "error": hide_home(str(error or "").partition("\n")[0]),  # the rest is what a tool printed
@@ -56,6 +60,12 @@ def _section(
         except InputError as damage:
             return section | {"error": hide_home(str(damage))}
         section["report"] = f"{notebook.name}/{REPORT}"
+        section["glance"] = Glance(
+            title=notebook.title,
+            report=section["report"],
+            origin=run.origin,
+            result=study.result(run),
+        )
         parts = Group([overview(study, run), folded_verdicts(study, run)])
         section["overview"] = Markup(parts._repr_html_())
     return section

@@ -25,6 +25,7 @@ from labkit.measure.owner import Owner
 from labkit.measure.run_folder import REPORT
 
 _LOG_END_BYTES = 16_384
+_DISMISSED = ".dismissed"
 
 # A record's secrets are masked, so only the kernel that started a job has them, by its folder.
 _given: dict[Path, dict[str, Any]] = {}
@@ -75,6 +76,7 @@ def launch(notebook: Path, values: Mapping[str, Any], folder: Path, cwd: Path) -
         word = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
         argv += ["-p", name, word]
     _jobs_folder().mkdir(parents=True, exist_ok=True)
+    _file(folder, _DISMISSED).unlink(missing_ok=True)
     with _file(folder, ".log").open("wb") as log:
         process = subprocess.Popen(
             argv,
@@ -89,6 +91,16 @@ def launch(notebook: Path, values: Mapping[str, Any], folder: Path, cwd: Path) -
     _save(Job(folder=folder, notebook=notebook, values=dict(values), cwd=cwd, owner=owner))
 
 
+def dismiss(folder: Path) -> None:
+    """No panel lists it until it is started again. Its folder stays as it is."""
+    _jobs_folder().mkdir(parents=True, exist_ok=True)
+    _file(folder, _DISMISSED).touch()
+
+
+def is_dismissed(folder: Path) -> bool:
+    return _file(folder, _DISMISSED).exists()
+
+
 def job_of(folder: Path) -> Job | None:
     return _load(_file(folder, ".json"))
 
@@ -98,7 +110,7 @@ def jobs_started_in(cwd: Path) -> list[Job]:
     found = []
     for job in filter(None, map(_load, _jobs_folder().glob("*.json"))):
         if not job.folder.exists() and not job.owner.is_alive():
-            for suffix in (".json", ".log"):
+            for suffix in (".json", ".log", _DISMISSED):
                 _file(job.folder, suffix).unlink(missing_ok=True)
         elif job.cwd == cwd:
             found.append(job)

@@ -1,12 +1,15 @@
 """The call that a notebook makes after its parameters cell."""
 
 import re
-from collections.abc import Mapping
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stderr
 from pathlib import Path
 from typing import Any
 
 from labkit.charts.theme import draw_offline
-from labkit.errors import explained_os_errors
+from labkit.errors import LabkitError, explained_os_errors
+from labkit.measure.parameters import Parameters
 from labkit.measure.run import Run
 from labkit.measure.run_folder import existing_manifest
 from labkit.measure.study import Study
@@ -17,6 +20,21 @@ from labkit.workbench.withholding import withheld
 
 # How papermill begins the cell that it injects.
 _INJECTED = "# Parameters\n"
+
+
+@contextmanager
+def _in_own_names(settings: type[Parameters]) -> Iterator[None]:
+    try:
+        yield
+    except LabkitError as error:
+        raise type(error)(settings.in_own_names(str(error))) from None
+
+
+def _calm_progress(namespace: Mapping[str, Any]) -> AbstractContextManager[object]:
+    """JupyterLab shows standard error in red. Under papermill, it goes on to a terminal."""
+    is_interactive = "get_ipython" in namespace and not namespace.get(CHECKED)
+    is_papermill = any(cell.startswith(_INJECTED) for cell in namespace.get("In", []))
+    return redirect_stderr(sys.stdout) if is_interactive and not is_papermill else nullcontext()
 
 
 def start(study: Study[Any, Any], namespace: Mapping[str, Any]) -> Run:
@@ -31,7 +49,7 @@ def start(study: Study[Any, Any], namespace: Mapping[str, Any]) -> Run:
         given = declarations(injected[-1]) if injected else {}
         names += [name for name in given if not re.search(rf"^{name}\b *[:=]", own, re.M)]
     settings = study.settings.parse({name: namespace.get(name) for name in names})
-    with explained_os_errors():
+    with _in_own_names(study.settings), explained_os_errors(), _calm_progress(namespace):
         run = study.run(settings)
         copy = Path(settings.out).expanduser() if settings.redraw and settings.out else None
         if copy and existing_manifest(copy) == run.manifest:

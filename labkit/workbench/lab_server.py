@@ -1,4 +1,4 @@
-"""What labkit adds to the Jupyter server: where kernels start, and an address for reports."""
+"""What labkit adds to the Jupyter server: where kernels start, a first page, and reports."""
 
 import os
 from pathlib import Path
@@ -11,7 +11,7 @@ from tornado import web
 
 from labkit.measure.records import MANIFEST
 from labkit.measure.run_folder import REPORT
-from labkit.workbench.jupyter import REPORTS_VARIABLE
+from labkit.workbench.jupyter import FIRST_PAGE_VARIABLE, REPORTS_VARIABLE, START
 
 
 class KernelsInWorkingFolder(AsyncMappingKernelManager):
@@ -21,8 +21,14 @@ class KernelsInWorkingFolder(AsyncMappingKernelManager):
         return os.getcwd()
 
 
+class _Start(JupyterHandler):
+    @web.authenticated
+    def get(self) -> None:
+        self.redirect(self.base_url + os.environ[FIRST_PAGE_VARIABLE])
+
+
 class _Report(JupyterHandler):
-    """Runs lie outside the notebooks' folder, which is all that Jupyter itself serves."""
+    """A run may lie outside Jupyter's root, and Jupyter would not let a report draw its charts."""
 
     @property
     def content_security_policy(self) -> str:
@@ -43,5 +49,6 @@ def _jupyter_server_extension_points() -> list[dict[str, str]]:
 
 def _load_jupyter_server_extension(server: Any) -> None:
     address = url_path_join(server.base_url, "labkit/report")
-    server.web_app.add_handlers(".*$", [(address, _Report)])
+    start = url_path_join(server.base_url, START)
+    server.web_app.add_handlers(".*$", [(start, _Start), (address, _Report)])
     os.environ[REPORTS_VARIABLE] = address

@@ -20,7 +20,7 @@ from labkit.measure.settings import FolderSettings
 from labkit.units import counted
 from labkit.workbench.all_runs import folders_in
 from labkit.workbench.catalog import Notebook
-from labkit.workbench.jobs import Job, job_of, jobs_started_in, launch
+from labkit.workbench.jobs import Job, is_dismissed, job_of, jobs_started_in, launch
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,16 @@ def pending_runs() -> list[Pending]:
 def is_running(folder: Path) -> bool:
     job = job_of(folder)
     return bool(job and job.owner.is_alive()) or live_owner(folder) is not None
+
+
+def percent_done(folder: Path) -> int:
+    """Of its trials. It is 0 for a search, whose number of trials is not known."""
+    with suppress(LabkitError, OSError):
+        run = Run(folder)
+        done = sum(len(run.trials(name)) for name in run.plans)
+        if done and not run.manifest.searching:
+            return 100 * done // (done + run.missing_trials)
+    return 0
 
 
 def stop(folder: Path) -> None:
@@ -115,7 +125,7 @@ def _pending(folder: Path) -> Pending | None:
             lacks = "it lacks its report"
         elif job.was_stopped:
             lacks = "it was stopped before its first trial"
-    if not lacks:
+    if not lacks or is_dismissed(folder):
         return None
     state = f"unfinished: {lacks}"
     return Pending(folder, is_running=False, state=state, manifest=manifest, job=job)

@@ -2,12 +2,14 @@
 
 import copy
 import json
+import re
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
 import nbformat
 from jinja2 import Environment, PackageLoader
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from labkit.charts import VEGA_LITE_MIME
 from labkit.files import without_home, write_atomically
@@ -40,7 +42,7 @@ def write_report(run: Run, executed: Any, notebook: Notebook) -> None:
         mark(document)
     else:
         withhold_from(shown, run)
-    page = report_page(shown, notebook.title)
+    page = report_page(shown, notebook.title, run.manifest.subject)
     write_atomically(run.folder / NOTEBOOK, nbformat.writes(document) + "\n")  # type: ignore[no-untyped-call]
     write_atomically(run.folder / REPORT, page)
 
@@ -61,7 +63,9 @@ def without_transients(executed: Any) -> Any:
     return document
 
 
-def report_page(executed: Any, title: str, home: str = "", notice: str = "") -> str:
+def report_page(
+    executed: Any, title: str, subject: str = "", home: str = "", notice: str = ""
+) -> str:
     """`home` is the address of a front page to link to, and `notice` goes above the title."""
     document = copy.deepcopy(executed)
     document.cells = arranged(document.cells)
@@ -73,16 +77,24 @@ def report_page(executed: Any, title: str, home: str = "", notice: str = "") -> 
                 output.data = {"text/html": place + output.metadata.pop(LINKS, "")}
                 specs.append(spec)
     body, _ = _exporter().from_notebook_node(document)
+    if subject:  # after Markdown is rendered, so that it stays text
+        named = f'<span class="subject">{escape(subject)}: </span>'
+        body = re.sub(r"<h1\b[^>]*>", lambda tag: tag[0] + named, body, count=1)
     return render_page(
         "report.html",
-        title=title,
+        title=f"{subject}: {title}" if subject else title,
         home=home,
         notice=notice,
         body=Markup(body),
-        # With no "<" left, no label can close the script element.
-        specs=Markup(json.dumps(specs, separators=(",", ":")).replace("<", "\\u003c")),
-        vega=Markup(vega_bundle()) if specs else "",
+        **chart_scripts(specs),
     )
+
+
+def chart_scripts(specs: Sequence[object]) -> dict[str, str]:
+    """What a page needs to draw each into its element `chart-N`."""
+    # With no "<" left, no label can close the script element.
+    text = json.dumps(specs, separators=(",", ":")).replace("<", "\\u003c")
+    return {"specs": Markup(text), "vega": Markup(vega_bundle()) if specs else ""}
 
 
 def prepare_pages() -> None:

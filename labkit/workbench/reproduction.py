@@ -18,6 +18,7 @@ from labkit.units import format_bytes
 from labkit.workbench.catalog import Notebook, published_studies
 from labkit.workbench.index import check_index, write_index
 from labkit.workbench.notebook_runs import run
+from labkit.workbench.overview import in_a_few_lines
 
 _FOLDER_NAME = "reproduce"
 
@@ -35,6 +36,7 @@ def reproduce(
     Without `out`, the latest matching folder under `runs/` is resumed, unless `fresh`. Returns a
     row per claim, with its `study`. One study failing does not stop the others: `attrs["errors"]`
     maps each that did to its error, and `attrs["folder"]` is where the reports are.
+    `attrs["answers"]` has a few paragraphs on each study.
     """
     with explained_os_errors():
         chosen = _choose([names] if isinstance(names, str) else names)
@@ -66,7 +68,12 @@ def reproduce(
     tables = [each.claims.assign(study=name) for name, each in finished.items()]
     table = pd.concat(tables or [claims_table([]).assign(study="")], ignore_index=True)
     table = table[["study", *table.columns[:-1]]]
-    table.attrs = {"folder": folder, "errors": errors}
+    answers = {
+        each.name: in_a_few_lines(each.study, finished[each.name])
+        for each in chosen
+        if each.study and each.name in finished
+    }
+    table.attrs = {"folder": folder, "errors": errors, "answers": answers}
     return table
 
 

@@ -1,12 +1,14 @@
 """The parts that every report has, for a notebook to display."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
 from labkit.charts.ratios import ratio_chart
-from labkit.charts.text import Group, Prose, Table
+from labkit.charts.series import PUBLISHED
+from labkit.charts.text import Answer, Group, Prose, Table
 from labkit.charts.theme import Chart
 from labkit.commands.compare.charts import true_comparisons
 from labkit.measure.results import Result
@@ -32,7 +34,8 @@ __all__ = [
 def answer(study: Study[Any, Any], run: Run) -> Prose:
     """The result in a few computed sentences, then how far to trust it."""
     result: Result = study.result(run)
-    return Prose([*result.answer, footnote(result, run)], kind="answer")
+    opening, rest = result.opening_and_rest()
+    return Answer([*opening, *rest, footnote(result, run)], boxed=len(opening))
 
 
 def details(study: Study[Any, Any], run: Run) -> Group:
@@ -58,23 +61,32 @@ def verdicts_chart(study: Study[Any, Any], run: Run) -> Chart | Prose:
         statement = (claim.stand_in or claim).statement
         for label, found in verdict_tables.labelled_ratios(claim, run.origin).items():
             if found:
-                rows.append((statement, label, found.ratio, found.low, found.high))
-        if claim.measured:
-            rows.append((statement, "published", claim.published, math.nan, math.nan))
+                rows.append((statement, label, found.ratio, found.low, found.high, str(found)))
+        if claim.measured and claim.measured.rounds:
+            figures = (claim.published, math.nan, math.nan, claim.published_text)
+            rows.append((statement, PUBLISHED, *figures))
     if not rows:
         return Prose([])
     return ratio_chart(
-        pd.DataFrame(rows, columns=["claim", "source", "ratio", "low", "high"]),
+        pd.DataFrame(rows, columns=["claim", "source", "ratio", "low", "high", "in words"]),
         label="claim",
         color="source",
-        title=f"Main claims: published beside {run.origin}",
-        subtitle=["Bars are 95% intervals. A published figure has none."],
-        axis_title="ratio (1 is no change)",
+        title=f"Main claims: published beside {_and_ours(rows, run)}",
+        subtitle=[
+            "At 0.25, a time is four times as fast, and an amount is a quarter.",
+            "Bars are 95% intervals. A published figure has none.",
+        ],
+        axis_title="after as a multiple of before (1 is no change)",
     )
 
 
+def _and_ours(rows: Sequence[tuple[Any, ...]], run: Run) -> str:
+    is_of_both = any(row[1] not in (PUBLISHED, run.origin) for row in rows)
+    return "the real server and our engine" if is_of_both else run.origin
+
+
 def medians(run: Run, benchmark: str, metric: str) -> Table:
-    """Each variant's median, and its ratio to the baseline."""
+    """Each variant's median, and its change from the baseline."""
     plan = run.plans[benchmark]
     baseline = next(iter(plan.variants))
     rows = [
@@ -88,7 +100,7 @@ def medians(run: Run, benchmark: str, metric: str) -> Table:
         for variant in plan.variants
         for found in [run.compare(benchmark, variant, metric)]
     ]
-    columns = ["variant", f"median {metric}", "ratio (95% interval)", "rounds", "caveat"]
+    columns = ["variant", f"median {metric}", "change (95% interval)", "rounds", "caveat"]
     table = pd.DataFrame(rows, columns=columns)
     return Table(table if table["caveat"].any() else table.drop(columns="caveat"))
 
@@ -106,9 +118,9 @@ def ratios_chart(run: Run) -> Chart:
 
 
 def failures(run: Run) -> Table | Prose:
-    """Failed trials with their stderr; those that failed alike share a row."""
+    """Any failed trials, with their stderr; those that failed alike share a row."""
     if run.failures.empty:
-        return Prose(["No trial failed, timed out or gave a different answer."])
+        return Prose([])
     table = run.failures.assign(
         rounds=[str(number or "warm-up") for number in run.failures["round"]]
     )

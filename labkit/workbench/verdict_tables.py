@@ -8,7 +8,7 @@ from labkit.charts.text import Group, Table
 from labkit.measure.claims import JUDGED_ON_THE_SERVER, SIZE_NOT_JUDGED, Claim, server_and_engine
 from labkit.measure.results import Result
 from labkit.measure.stats import Comparison
-from labkit.units import MISSING, counted, format_number
+from labkit.units import MISSING, counted
 
 _MOST_CHECKS_UNFOLDED = 5
 
@@ -67,9 +67,9 @@ def _table(
     rows = [
         {
             noun: (claim.stand_in or claim).statement,
-            "published ratio": format_number(claim.published),
+            "published": claim.published_text,
             **{
-                f"{label} ratio (95% interval)": str(found) if found else MISSING
+                f"{label} (95% interval)": str(found) if found else MISSING
                 for label, found in labelled_ratios(claim, origin).items()
             },
             "verdict": str(claim.verdict),
@@ -79,11 +79,11 @@ def _table(
     ]
     table = pd.DataFrame(rows)
     notes = []
-    if noun == "claim" and (table["published ratio"] == MISSING).any():
-        notes.append("A claim with no published ratio is judged on its direction or its bound.")
+    if noun == "claim" and (table["published"] == MISSING).any():
+        notes.append("A claim with no published figure is judged on its direction or its bound.")
     if any(claim.stand_in for claim in claims):
         notes.append(JUDGED_ON_THE_SERVER)
     if any(claim.note == SIZE_NOT_JUDGED for claim in claims):
         notes.append(SIZE_NOT_JUDGED)
-    blank = [name for name in ("published ratio", "why") if table[name].isin(["", MISSING]).all()]
+    blank = [name for name in ("published", "why") if table[name].isin(["", MISSING]).all()]
     return [Table(table.drop(columns=blank), caption, notes, folded)]

@@ -1,9 +1,13 @@
 import shlex
+from itertools import pairwise
 
+import pandas as pd
 import pytest
+import vl_convert
 from playwright.sync_api import expect
 
 import labkit
+from labkit.charts.heap import heap_chart
 
 pytestmark = pytest.mark.browser
 
@@ -14,7 +18,7 @@ def test_the_report_draws_every_chart_offline(watched, parallel_gc_folder):
     for chart in page.locator(".chart").all():
         assert chart.locator(".role-mark.mark-symbol path").count() > 1
 
-    heap = page.locator(".chart").last
+    heap = page.locator(".chart", has_text="Live heap")
     heap.locator(".role-mark.mark-symbol path").last.hover(force=True)
     expect(page.locator("#vg-tooltip-element")).to_contain_text("live (")
     heap.locator(".role-legend-label text").first.click(force=True)
@@ -61,3 +65,15 @@ def test_a_users_text_stays_text(watched, tmp_path):
         expect(page.locator(place).first).to_contain_text(text)
     expect(page.locator("#markup")).to_have_count(0)
     assert (watched.errors, watched.escaped) == ([], [])
+
+
+def test_the_labels_of_events_at_one_moment_stay_apart(watched, tmp_path):
+    log = pd.DataFrame({"total_elapsed_s": [0, 1], "live_bytes": [1, 2], "major": True})
+    moments = {"total_elapsed_s": [0.5, 0.5, 0.501, 1], "marker": True}
+    marks = pd.DataFrame(moments | {"text": [f"phase number {n}" for n in range(4)]})
+    chart = heap_chart(log.assign(variant="run"), title="Heap", marks=marks)
+    (tmp_path / "chart.svg").write_text(vl_convert.vegalite_to_svg(chart.to_dict()))
+    labels = watched.open((tmp_path / "chart.svg").as_uri()).locator("text", has_text="phase")
+    boxes = sorted((each.bounding_box() for each in labels.all()), key=lambda box: box["y"])
+    assert len(boxes) == 4
+    assert all(one["y"] + one["height"] <= next_["y"] + 1 for one, next_ in pairwise(boxes))

@@ -33,6 +33,12 @@ BAD_TEXTS = """(least) => [...document.querySelectorAll("svg.marks")].flatMap((s
   }).map((text) => text.textContent);
 })"""
 
+IS_WHOLE = """(tooltip) => {
+  const {left, right} = tooltip.getBoundingClientRect();
+  const fits = (cell) => cell.scrollWidth <= cell.clientWidth + 1;
+  return left >= 0 && right <= innerWidth && [...tooltip.querySelectorAll("td")].every(fits);
+}"""
+
 # Each label of a row that lies over a point.
 COVERING = """() => [...document.querySelectorAll("svg.marks")].flatMap((svg) => {
   const points = [...svg.querySelectorAll(".role-mark.mark-symbol path")]
@@ -131,11 +137,77 @@ def test_no_exported_svg_is_clipped(watched, site, name):
         assert watched.page.evaluate(BAD_TEXTS, 10) == [], file.name
 
 
-def test_a_tap_on_a_point_gives_its_figures(phone, site):
-    page = drawn(phone, site, "parallel_gc")
-    page.locator(".role-mark.mark-symbol path").first.tap(force=True)
-    expect(page.locator("#vg-tooltip-element")).to_be_visible()
-    expect(page.locator("#vg-tooltip-element")).to_contain_text("ratio")
+@pytest.mark.parametrize("name", ["parallel_gc", "recompilation", "serialized_core"])
+def test_a_tap_on_a_point_gives_its_whole_figure_until_the_page_scrolls(phone, site, name):
+    page = drawn(phone, site, name)
+    tooltip = page.locator("#vg-tooltip-element")
+    for point in page.locator("#chart-0 .role-mark.mark-symbol path").all():
+        point.scroll_into_view_if_needed()
+        page.wait_for_timeout(50)
+        point.tap(force=True)
+        expect(tooltip).to_be_visible()
+        expect(tooltip).to_contain_text("change")
+        assert tooltip.evaluate(IS_WHOLE), tooltip.inner_text()
+    page.evaluate("scrollBy(0, 40)")
+    expect(tooltip).to_be_hidden()
+
+
+def test_a_second_click_on_a_legend_restores_every_line(watched, site):
+    page = drawn(watched, site, "recompilation")
+    graph = page.locator(".chart", has_text="Live heap, real server").first
+    faint = graph.locator('.role-mark.mark-line path[opacity="0.12"]')
+    entry = graph.locator(".role-legend-label text").first
+    entry.click(force=True)
+    expect(faint).to_have_count(3)
+    page.wait_for_timeout(600)  # or it would be a double click
+    entry.click(force=True)
+    expect(faint).to_have_count(0)
+
+
+def test_the_first_screen_has_every_studys_answer_and_the_chart(watched, site):
+    watched.page.set_viewport_size({"width": 1280, "height": 800})
+    page = watched.open((site / "index.html").as_uri(), home=site.as_uri())
+    page.wait_for_selector('main[aria-busy="false"]')
+    expect(page.locator(".glance li", has_text="(-qg)")).to_have_count(1)
+    answers = [page.locator(f'.glance li:has(a[href="{name}/report.html"])') for name in STUDIES]
+    for part in (*answers, page.locator(".glance svg.marks")):
+        expect(part).to_be_in_viewport(ratio=1)
+    assert page.evaluate(BAD_TEXTS, 9.5) == []
+    assert (watched.errors, watched.escaped) == ([], [])
+
+
+def test_a_comparison_is_faster_or_slower_as_its_report_says(site):
+    front = BeautifulSoup((site / "index.html").read_text(), "html.parser")
+    section = front.select_one('section:has(a[href="compare/report.html"])')
+    (row,) = (each for each in section.select("tr") if "total elapsed" in each.get_text())
+    assert row.select_one(".verdict").get_text() in ("faster", "slower", "cannot tell")
+
+
+@pytest.mark.parametrize("name", REPORTS)
+def test_an_exported_file_stands_alone(site, name):
+    for file in (site / name).glob("tables/*.csv"):
+        with file.open() as opened:
+            head, *rows = csv.reader(opened)
+        assert all(head), file.name
+        assert len(set(head)) == len(head), file.name
+        first = head.index("line") if "code" in head else 0  # a listing has margins first
+        assert all(row[first] for row in rows), file.name
+    for file in (site / name).glob("charts/*.svg"):
+        text = file.read_text()
+        assert "From labkit" in text, file.name
+        if name in ("recompilation", "serialized_core"):
+            assert "real server" in text or "our engine" in text, file.name
+
+
+@pytest.mark.parametrize("width", [1280, 500])
+def test_the_site_is_drawn_whole_in_firefox(firefox, site, width):
+    for page in ("index.html", "recompilation/report.html", "profile/report.html"):
+        firefox.open((site / page).as_uri(), width)
+        firefox.wait_for("""document.querySelector('main[aria-busy="false"]') !== null""")
+        charts = firefox.evaluate("document.querySelectorAll('.chart').length")
+        assert firefox.evaluate("document.querySelectorAll('svg.marks').length") == charts > 0
+        assert firefox.evaluate("document.documentElement.scrollWidth") <= width
+        assert firefox.evaluate(f"({BAD_TEXTS})(8.5)") == []
 
 
 def test_a_flame_graph_zooms_in_and_out(watched, site):
@@ -172,9 +244,9 @@ def test_front_page_answer_tables_and_claims_csv_agree(site, name):
     with (site / name / "claims.csv").open() as file:
         judged = [(row["source"], row["verdict"]) for row in csv.DictReader(file)]
     front = BeautifulSoup((site / "index.html").read_text(), "html.parser")
-    section = front.find(href=f"{name}/report.html").find_parent("section")
+    section = front.select_one(f'section:has(a[href="{name}/report.html"])')
     report = BeautifulSoup((site / name / "report.html").read_text(), "html.parser")
-    for part in (section, report.select_one(".answer")):
+    for part in (section, report.select_one(".answer").parent):
         assert count_verdicts(judged) in part.get_text()
     listed = [each.get_text() for each in section.select(".verdict")]
     assert sorted(listed) == sorted(verdict for _, verdict in judged)

@@ -61,7 +61,7 @@ def notebook(shell, tmp_path):
 
 def test_after_a_failed_start_there_is_no_result_until_the_next(notebook):
     notebook.set("files = ['old', 'absent']")
-    assert "No such file" in str(notebook.start())
+    assert "absent is missing: it was looked for in" in str(notebook.start())
     assert "did not finish" in notebook.answer()
     notebook.set("files = ['old', 'fast']")
     notebook.start()

@@ -77,3 +77,22 @@ def test_main_claims_come_first_and_checks_stand_apart():
     page = BeautifulSoup(main_first(result, "measured")._repr_html_(), "html.parser")
     tables = [(t.th.text, t.td.text, bool(t.find_parent("details"))) for t in page("table")]
     assert tables == [("claim", "b", False), ("claim", "a", True), ("check", "c", False)]
+
+
+@pytest.mark.parametrize(
+    ("cell", "fields"),
+    [
+        ("12.7 times as fast (10.6 to 15.1)", ["12.7", "10.6", "15.1", "times as fast"]),
+        ("8% less (4% to 12%)", ["8", "4", "12", "% less"]),
+        ("8% fewer (20% fewer to 5% more)", ["8", "-5", "20", "% fewer"]),
+        ("3% more (1% less to 7% more)", ["3", "-1", "7", "% more"]),
+    ],
+)
+def test_a_change_in_words_becomes_numbers_and_their_unit(cell, fields):
+    text = table_files.csv(Table(pd.DataFrame([["a", cell]], columns=["name", "change"])))
+    assert list(csv.reader(io.StringIO(text)))[1][1:] == fields
+
+
+def test_every_column_of_a_csv_file_has_a_name_of_its_own():
+    text = table_files.csv(Table(pd.DataFrame([["a", "b", "c"]], columns=["", "x", "x"])))
+    assert next(csv.reader(io.StringIO(text))) == ["row", "x", "x (2)"]

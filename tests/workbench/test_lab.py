@@ -20,7 +20,23 @@ def test_lab_listens_on_loopback_and_wants_its_token(lab_server):
         fetch(f"{lab_server['url']}labkit/report?run=.&token={lab_server['token']}")
     with fetch(f"{lab_server['url']}api/contents?token={lab_server['token']}") as reply:
         names = {entry["name"] for entry in json.load(reply)["content"]}
-    assert {"panel.ipynb", "parallel_gc.ipynb"} <= names
+    assert "my notebooks" in names
+
+
+@pytest.mark.parametrize(
+    ("given", "top", "first_page"),
+    [
+        ("my notebooks", "work", "my%20notebooks/panel.ipynb?file-browser-path=/"),
+        ("../elsewhere", "", "elsewhere/panel.ipynb?file-browser-path=/work"),
+    ],
+)
+def test_the_lab_shows_the_folder_where_it_started(tmp_path, monkeypatch, given, top, first_page):
+    (tmp_path / "work").mkdir()
+    monkeypatch.chdir(tmp_path / "work")
+    argv, environment = prepare_lab(given, port=None, browser=False)
+    assert f"--ServerApp.root_dir={tmp_path / top}" in argv
+    assert environment["LABKIT_LAB_FIRST_PAGE"] == f"lab/tree/{first_page}"
+    assert not [word for word in argv if "?" in word]  # Jupyter adds "?token=" to its address
 
 
 def test_an_edited_copy_is_never_replaced(tmp_path):

@@ -91,7 +91,7 @@ def test_a_run_with_no_good_trial_still_gets_its_report(tmp_path, capsys):
     )
     assert "timed out after 0.001 s" in capsys.readouterr().err
     assert Run(tmp_path).results.empty
-    assert "(no trial succeeded) on GHC 9.12.1" in (tmp_path / "report.html").read_text()
+    assert "of unknown speed (no trial succeeded)" in (tmp_path / "report.html").read_text()
 
 
 def test_plain_papermill_measures(tmp_path):

@@ -17,6 +17,7 @@ from labkit.workbench.jupyter import NOTEBOOKS_VARIABLE
 from labkit.workbench.panels.browser import RunBrowser
 from labkit.workbench.pending import pending_runs
 
+COMPARE = "Which of these commands is faster?"
 GATED = (
     "#!/bin/sh\necho >> calls\n"
     "while [ $(wc -l < calls) -gt 2 ] && [ ! -e go ]; do sleep 0.1; done\n"
@@ -92,8 +93,8 @@ def test_the_users_copy_is_run_as_it_was_last_saved(tmp_path, monkeypatch, wait_
     monkeypatch.setenv(NOTEBOOKS_VARIABLE, str(lab))
     panel = labkit.panel()
     assert "broken.ipynb is left out" in said(panel)
-    assert "template" in dict(named(panel, "notebook").options)
-    named(panel, "notebook").label = "compare"
+    assert "Is gzip's fastest level worth it?" in dict(named(panel, "question").options)
+    named(panel, "question").label = COMPARE
     named(panel, "seed").value = "7"
     text = (lab / "compare.ipynb").read_text()
     edited = text.replace("rounds = 10", "rounds = 3").replace("## Results", "## My own heading")
@@ -124,7 +125,7 @@ def test_doubts_are_shown_wherever_figures_are(doubtful):
     assert not table["unfinished"][table["run"] != "doubtful"].any()
     assert ours["compiler"].tolist() == Run(doubtful).results["compiler"].tolist()
     figure = ours[ours["unreliable"]].iloc[0]
-    viewer, browser = labkit.panel("compare"), labkit.panel("explore")
+    viewer, browser = labkit.panel(), labkit.panel("explore")
     for panel, level in ((viewer, "workload"), (browser, "benchmark")):
         named(panel, level).value = figure["benchmark"]
         named(panel, "metric").value = figure["metric"]
@@ -145,11 +146,53 @@ def test_explore_draws_or_names_every_run(doubtful):
 
 
 def test_a_start_that_fails_does_not_leave_an_earlier_result_on_show(doubtful, wait_until):
-    panel = labkit.panel("compare")
+    panel = labkit.panel()
     assert "A dot per round" in said(panel)
+    named(panel, "question").label = COMPARE
     named(panel, "commands").value = "['true', 'true']"
     named(panel, "out").value = str(doubtful)
     named(panel, "Start").click()
     wait_until(lambda: "holds a different run" in said(panel) and not pending.is_running(doubtful))
     named(panel, "Refresh").click()
     assert "A dot per round" not in said(panel)
+
+
+def stopped(tmp_path, wait_until):
+    panel = started()
+    wait_until(lambda: list(tmp_path.glob("runs/*/trials.jsonl")))
+    named(panel, "Stop").click()
+    wait_until(lambda: "Stopped." in said(panel))
+    (folder,) = (tmp_path / "runs").iterdir()
+    return folder
+
+
+def test_a_new_panel_has_the_values_of_the_unfinished_run(tmp_path, wait_until):
+    folder = stopped(tmp_path, wait_until)
+    (tmp_path / "go").touch()
+    panel = labkit.panel()
+    assert named(panel, "question").label == COMPARE
+    named(panel, "Start").click()
+    (bar,) = (each for each in parts(panel) if isinstance(each, widgets.IntProgress))
+    assert bar.value > 0
+    wait_until(lambda: "Finished. The report is" in said(panel))
+    assert list((tmp_path / "runs").iterdir()) == [folder]
+    assert "./prog" in said(panel).partition('class=\\"answer')[2]
+
+
+def test_a_dismissed_run_is_kept_but_not_listed(tmp_path, wait_until):
+    folder = stopped(tmp_path, wait_until)
+    named(labkit.panel("compare"), "Dismiss").click()
+    assert pending_runs() == []
+    assert Run(folder).missing_trials
+
+
+def test_a_form_names_its_own_parameters_and_where_a_file_was_looked_for(tmp_path, wait_until):
+    panel = labkit.panel("profile")
+    named(panel, "target").value = "Absent.hs"
+    named(panel, "Start").click()
+    wait_until(lambda: f"Absent.hs is missing: it was looked for in {tmp_path}" in said(panel))
+    named(panel, "target").value = "prog"
+    named(panel, "exe").value = "app"
+    named(panel, "Start").click()
+    wait_until(lambda: "exe chooses among" in said(panel))
+    assert "--exe" not in said(panel)

@@ -65,7 +65,7 @@ def test_runs_of_one_study_stand_side_by_side_and_names_stay_text(own_runs, tmp_
     assert contents(own_runs[0].folder.parent) == before
     front = page(tmp_path / "index.html")
     heads = [cell.get_text() for cell in front.select("th")]
-    assert heads[2:] == [f"run {n}: {what}" for n in (1, 2) for what in ("ratio", "verdict")]
+    assert heads[2:] == [f"run {n}: {what}" for n in (1, 2) for what in ("change", "verdict")]
     require_whole_links(tmp_path)
     folder = reports[0].parent
     (chart,) = folder.glob("charts/each-variant-against-the-first-*.svg")
@@ -103,9 +103,9 @@ def test_the_front_page_keeps_a_runs_benchmarks_apart():
     (section,) = sections([Run(bundled("data") / "recorded/ide")], {"ide": "Servers"})
     rows = BeautifulSoup("".join(section["parts"]), "html.parser").select("tr")
     ratios = {cells[0].text: cells[1].text for row in rows if (cells := row.select("td"))}
-    claim = "serialize-core over baseline: GHC rebuilds"
-    assert ratios[f"cold start: {claim}"] == "1.00"
-    assert ratios[f"hover after edit: {claim}"] == "0.0100"
+    claim = "serialize-core against baseline: GHC rebuilds"
+    assert ratios[f"cold start: {claim}"] == "no change"
+    assert ratios[f"hover after edit: {claim}"] == "99% fewer"
 
 
 def test_a_recorded_run_is_published_with_no_compiler_and_stays(own_runs, tmp_path, monkeypatch):
@@ -151,7 +151,7 @@ def test_a_released_run_is_judged_again_in_the_site_alone(tmp_path, contents, is
     assert counts in front
     assert counts in report
     assert ("earlier labkit's verdicts" in report) == is_edited
-    assert "The unfavourable case" in front
+    assert "turning off parallel GC (-qg)" in front or "what -qg does" in front
     assert all(meaning in front for meaning in MEANINGS.values())
     if not is_edited:
         assert labkit.run("parallel_gc", {"redraw": old}).claims.equals(claims)

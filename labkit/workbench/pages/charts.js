@@ -5,6 +5,7 @@ const NARROWEST_PX = 240;
 const RESIZE_ENDS_MS = 150;
 const SMALLEST_SCALE = 0.85;
 const LINE_PX = 14;
+const EDGE_PX = 8;
 const DARK = {
   "#ffffff": "#0d1117", "#24292f": "#e6edf3", "#000000": "#f0f3f6", "#57606a": "#a2acb7",
   "#d8dee4": "#3d444d", "#eaeef2": "#262c36", "#c8d1da": "#59636e", "#c5ccd3": "#59636e",
@@ -100,6 +101,18 @@ function narrowed(original, width, plotWidth) {
   return spec;
 }
 
+const tooltipElement = () => document.getElementById("vg-tooltip-element");
+
+// Vega puts it to one side of the pointer, and on a phone neither side may have room.
+function keepTooltipOnScreen() {
+  const tooltip = tooltipElement();
+  if (!tooltip) return;
+  const wanted = parseFloat(tooltip.style.left);
+  tooltip.style.left = "0";
+  const room = document.documentElement.clientWidth - tooltip.offsetWidth - EDGE_PX;
+  tooltip.style.left = `${Math.max(Math.min(wanted, room), EDGE_PX)}px`;
+}
+
 // Returns the width that the chart would like.
 async function embed(place, spec) {
   place.embedded?.finalize();
@@ -107,7 +120,10 @@ async function embed(place, spec) {
   place.embedded = await vegaEmbed(place, spec, {mode: "vega-lite", actions: false, renderer: "svg", tooltip});
   const {view} = place.embedded;
   // A finger cannot hover.
-  view.addEventListener("click", (event, item) => view.tooltip()(null, event, item, item?.tooltip));
+  view.addEventListener("click", (event, item) => {
+    view.tooltip()(null, event, item, item?.tooltip);
+    keepTooltipOnScreen();
+  });
   return Number(place.querySelector("svg").getAttribute("width"));
 }
 
@@ -143,6 +159,7 @@ function drawCharts(specs) {
     clearTimeout(resizing);
     resizing = setTimeout(redraw, RESIZE_ENDS_MS);
   });
+  addEventListener("scroll", () => tooltipElement()?.classList.remove("visible"));
   prefersDark.addEventListener("change", redraw);
   redraw();
 }

@@ -1,13 +1,19 @@
 """The ipywidgets panel: set parameters, start and stop a run, and look at any run's results."""
 
+from pathlib import Path
+
 import ipywidgets as widgets
 
+from labkit.workbench.panels.answer_view import AnswerView
 from labkit.workbench.panels.browser import RunBrowser
 from labkit.workbench.panels.chooser import NotebookChooser
 from labkit.workbench.panels.controls import RunControls
 from labkit.workbench.panels.log_reader import LogReader
 from labkit.workbench.panels.search_view import SearchView
 from labkit.workbench.panels.viewer import RunViewer
+
+# Their answers and reports say more than their trials do.
+_FORMS = ("profile", "bench", "rebuilds", "compare")
 
 
 def panel(notebook: str | None = None) -> widgets.VBox:
@@ -21,6 +27,19 @@ def panel(notebook: str | None = None) -> widgets.VBox:
         search = SearchView()
         controls = RunControls(chooser, search.clear, on_end=search.show, on_news=search.show)
         return widgets.VBox([controls.widget, search.widget])
+    answer = AnswerView(chooser.notebooks)
+    if notebook in _FORMS:
+        controls = RunControls(chooser, answer.clear, on_end=answer.show)
+        return widgets.VBox([controls.widget, answer.widget])
     viewer = RunViewer()
-    controls = RunControls(chooser, viewer.clear, on_end=viewer.refresh)
-    return widgets.VBox([controls.widget, viewer.widget])
+
+    def clear() -> None:
+        answer.clear()
+        viewer.clear()
+
+    def show(folder: Path) -> None:
+        answer.show(folder)
+        viewer.refresh(folder)
+
+    controls = RunControls(chooser, clear, on_end=show)
+    return widgets.VBox([controls.widget, answer.widget, viewer.widget])

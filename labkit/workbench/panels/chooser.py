@@ -1,6 +1,7 @@
 """Choose a notebook and set its parameters. In the lab, the user's copies stand in for labkit's."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 import ipywidgets as widgets
@@ -17,10 +18,11 @@ class NotebookChooser:
         self._only = only
         self._forms: dict[Path, ParameterForm] = {}
         self._saved_ns: dict[Path, int] = {}
-        self.picker = picker("notebook")
+        self.picker = picker("question")
+        self.picker.layout = widgets.Layout(width="auto", max_width="820px")
         self._shown = widgets.VBox()
         self._faults = widgets.HTML()
-        self.widget = widgets.VBox([self.picker, self._shown, self._faults])
+        self.widget = widgets.VBox([*([] if only else [self.picker]), self._shown, self._faults])
         self.picker.observe(lambda _: self._show(), "value")
         self.refresh()
 
@@ -31,6 +33,12 @@ class NotebookChooser:
         form = self._form_of(self.picker.value)
         self._show()
         return form
+
+    def recall(self, notebook: Path, values: Mapping[str, object]) -> None:
+        """Choose it, with those values, if it is on offer."""
+        for path in (path for _, path in self.picker.options if path.absolute() == notebook):
+            self._forms[path].fill(values)
+            self.picker.value = path
 
     def notebooks(self) -> list[Notebook]:
         """All that a run here may have come from, the user's first."""
@@ -45,7 +53,8 @@ class NotebookChooser:
                 faults.append(f"{path.name} is left out. {error}")
                 continue
             if self._only or notebook.study or notebook.declared:
-                options[path.stem] = path
+                is_taken = notebook.title in options  # as by an edited copy
+                options[f"{notebook.title} ({path.name})" if is_taken else notebook.title] = path
         offer(self.picker, options)
         self._faults.value = as_text("\n".join(faults)) if faults else ""
 

@@ -13,7 +13,7 @@ from labkit.errors import LabkitError, explained_os_errors
 from labkit.measure.records import MANIFEST
 from labkit.measure.run_folder import runs_folder
 from labkit.workbench import pending
-from labkit.workbench.jobs import Job, job_of
+from labkit.workbench.jobs import Job, dismiss, job_of
 from labkit.workbench.panels.chooser import NotebookChooser
 from labkit.workbench.panels.markup import as_text, report_link, short_path
 from labkit.workbench.panels.pending_list import PendingList
@@ -43,7 +43,9 @@ class RunControls:
         self._followed: Path | None = None
         self._start_afresh: Callable[[], Path] | None = None
         self._news = ""
-        self._list = PendingList(on_stop=self._stop, on_resume=self._resume)
+        self._list = PendingList(
+            on_stop=self._stop, on_resume=self._resume, on_dismiss=self._dismiss
+        )
         self.start_button = widgets.Button(description="Start", button_style="primary")
         self.start_button.on_click(lambda _: self._start())
         look_again = widgets.Button(description="Refresh", tooltip="Look for notebooks and runs")
@@ -51,10 +53,8 @@ class RunControls:
         self.progress = widgets.IntProgress(max=100)
         self.status = widgets.HTML()
         buttons = widgets.HBox([self.start_button, look_again, self.progress])
-        heading = widgets.HTML("<h3>Measure</h3>")
-        self.widget = widgets.VBox(
-            [heading, chooser.widget, buttons, self.status, self._list.widget]
-        )
+        self.widget = widgets.VBox([chooser.widget, buttons, self.status, self._list.widget])
+        self._recall()
         self._watch()
 
     @contextmanager
@@ -105,9 +105,22 @@ class RunControls:
             pending.stop(run.folder)
             self._watch()
 
+    def _dismiss(self, run: pending.Pending) -> None:
+        with self._errors_shown():
+            dismiss(run.folder)
+            self.status.value = as_text(f"Dismissed. {short_path(run.folder)} is still there.")
+            self._watch()
+
+    def _recall(self) -> None:
+        """A new panel has the values of the latest unfinished run, so that Start resumes it."""
+        with self._errors_shown():
+            jobs = (run.job for run in pending.pending_runs() if run.job)
+            for job in sorted(jobs, key=lambda each: each.owner.since):
+                self.chooser.recall(job.notebook, job.values)
+
     def _follow(self, folder: Path) -> None:
         self._followed, self._start_afresh, self._news = folder, None, ""
-        self.progress.value = 0
+        self.progress.value = pending.percent_done(folder)
 
     def _look(self) -> bool:
         """Show what is on disk. True if a run is going."""

@@ -1,6 +1,7 @@
 """A widget for each of a notebook's parameters."""
 
 import json
+from collections.abc import Mapping
 from contextlib import suppress
 from html import escape
 from typing import Any
@@ -8,9 +9,12 @@ from typing import Any
 import ipywidgets as widgets
 from traitlets import TraitError
 
+from labkit.masking.finding import MASK
 from labkit.workbench.catalog import Notebook
 
 LABEL_STYLE = {"description_width": "140px"}
+
+_MOST_UNFOLDED = 6
 
 
 def field_layout() -> widgets.Layout:
@@ -41,17 +45,33 @@ class ParameterForm:
             for name, parameter in described.items()
         }
         self._defaults = {name: field.value for name, field in self.fields.items()}
-        self.widget = widgets.VBox(
-            [
-                widgets.HBox([field, _hint(described[name].meaning)])
-                for name, field in self.fields.items()
-            ]
-        )
+        rows = {
+            name: widgets.HBox([field, _hint(described[name].meaning)])
+            for name, field in self.fields.items()
+        }
+        # A command has many options, and its answer should not be a screen away from its form.
+        is_command = any(each.is_operand for each in described.values())
+        folded = list(rows)[_MOST_UNFOLDED:] if is_command else []
+        shown = [row for name, row in rows.items() if name not in folded]
+        if folded:
+            more = widgets.VBox([rows[name] for name in folded])
+            shown.append(widgets.Accordion([more], titles=["More parameters"]))
+        self.widget = widgets.VBox(shown)
 
     def changes(self) -> dict[str, Any]:
         """What the user has set. The rest is left to the notebook, which may compute it."""
         values = {name: field.value for name, field in self.fields.items()}
         return {name: value for name, value in values.items() if value != self._defaults[name]}
+
+    def fill(self, values: Mapping[str, object]) -> None:
+        """As a run was given them. A secret was not kept, and has to be typed again."""
+        for name, field in self.fields.items():
+            value = values.get(name)
+            if name not in values or MASK.search(repr(value)):
+                field.value = self._defaults[name]
+                continue
+            with suppress(TraitError):  # the parameter has another type now
+                field.value = _typed(value) if isinstance(field, widgets.Text) else value
 
     def take_over(self, earlier: "ParameterForm") -> None:
         for name, value in earlier.changes().items():
@@ -68,8 +88,13 @@ def _field(name: str, default: object, choices: tuple[Any, ...]) -> widgets.Valu
         return widgets.SelectMultiple(options=choices, value=default, rows=len(choices), **look)
     if choices and default is not None:
         return widgets.Dropdown(options=choices, value=default, **look)
-    text = json.dumps(default, ensure_ascii=False) if isinstance(default, list) else str(default)
-    return widgets.Text("" if default is None else text, placeholder="None", **look)
+    return widgets.Text(_typed(default), placeholder="None", **look)
+
+
+def _typed(value: object) -> str:
+    if value is None:
+        return ""
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, list) else str(value)
 
 
 def _hint(meaning: str) -> widgets.HTML:

@@ -1,6 +1,6 @@
 """Upload or paste a log, and see what it says."""
 
-from os.path import isfile
+import os
 
 import ipywidgets as widgets
 
@@ -10,13 +10,19 @@ from labkit.commands.read import charts
 from labkit.commands.read.digest import digests
 from labkit.commands.read.sources import read_contents, read_files
 from labkit.errors import LabkitError, explained_os_errors
+from labkit.workbench.jupyter import NOTEBOOKS_VARIABLE
+
+_PLACEHOLDER = "Paste a log, or the path of one."
+_JUPYTERS_LIMIT = " Outside `labkit lab`, Jupyter drops an upload of over 10 MB: give its path."
 
 
 class LogReader:
     def __init__(self) -> None:
         self.upload = widgets.FileUpload(description="Upload", multiple=True)
         self.text = widgets.Textarea(
-            placeholder="Paste a log, or the path of one. Jupyter uploads at most 10 MB.",
+            placeholder=_PLACEHOLDER
+            if NOTEBOOKS_VARIABLE in os.environ
+            else _PLACEHOLDER + _JUPYTERS_LIMIT,
             layout=widgets.Layout(width="720px", height="160px"),
         )
         self.read_button = widgets.Button(description="Read", button_style="primary")
@@ -33,7 +39,9 @@ class LogReader:
                 if is_upload:
                     files = self.upload.value
                     logs = read_contents([(file.name, bytes(file.content)) for file in files])
-                elif "\n" not in pasted and (pasted.startswith(("/", "~", ".")) or isfile(pasted)):
+                elif "\n" not in pasted and (
+                    pasted.startswith(("/", "~", ".")) or os.path.isfile(pasted)
+                ):
                     logs = read_files([pasted])
                 else:
                     logs = read_contents([("The pasted text", f"{pasted}\n".encode())])

@@ -1,4 +1,4 @@
-"""A row for each run that is going or unfinished, with its Stop or Resume."""
+"""A row for each run that is going or unfinished, with its Stop, or its Resume and Dismiss."""
 
 from collections.abc import Callable, Sequence
 
@@ -7,12 +7,13 @@ import ipywidgets as widgets
 from labkit.workbench.panels.markup import as_text, short_path
 from labkit.workbench.pending import Pending
 
+_Action = Callable[[Pending], None]
+
 
 class PendingList:
-    def __init__(
-        self, *, on_stop: Callable[[Pending], None], on_resume: Callable[[Pending], None]
-    ) -> None:
-        self._on_stop, self._on_resume = on_stop, on_resume
+    def __init__(self, *, on_stop: _Action, on_resume: _Action, on_dismiss: _Action) -> None:
+        self._while_running = {"Stop": on_stop}
+        self._otherwise = {"Resume": on_resume, "Dismiss": on_dismiss}
         self._shown: object = None
         self.widget = widgets.VBox(layout=widgets.Layout(max_height="300px"))
 
@@ -23,9 +24,10 @@ class PendingList:
             self.widget.children = [self._row(each) for each in runs]
 
     def _row(self, run: Pending) -> widgets.HBox:
-        name, act = ("Stop", self._on_stop) if run.is_running else ("Resume", self._on_resume)
-        button = widgets.Button(description=name)
-        button.on_click(lambda _: act(run))
+        actions = self._while_running if run.is_running else self._otherwise
+        buttons = [widgets.Button(description=name) for name in actions]
+        for button in buttons:
+            button.on_click(lambda clicked: actions[clicked.description](run))
         label = widgets.HTML(as_text(f"{short_path(run.folder)} is {run.state}"))
         layout = widgets.Layout(flex="none", align_items="center")
-        return widgets.HBox([button, label], layout=layout)
+        return widgets.HBox([*buttons, label], layout=layout)

@@ -29,7 +29,9 @@ class RunViewer:
         look_again.on_click(lambda _: self.refresh())
         self.report = widgets.HTML()
         pickers = [widgets.HBox([self.run, look_again, self.report]), self.workload, self.metric]
-        self.widget = widgets.VBox([widgets.HTML("<h3>View</h3>"), *pickers, self.output])
+        self.widget = widgets.VBox(
+            [widgets.HTML("<h3>The trials of any run</h3>"), *pickers, self.output]
+        )
         self.run.observe(lambda _: self._update(reopen=True), "value")
         for each in (self.workload, self.metric):
             each.observe(lambda _: self._update(reopen=False), "value")

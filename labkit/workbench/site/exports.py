@@ -19,12 +19,15 @@ from labkit.workbench import LINKS
 from labkit.workbench.site import table_files
 
 _PNG_SCALE = 2
-_LONGEST_NAME = 80
+_LONGEST_NAME, _LONGEST_LINE = 80, 90
 _LABELS = {"svg": "SVG", "png": "PNG", "csv": "CSV", "md": "Markdown"}
 
 
-def export(document: Any, folder: Path) -> None:
-    """Write the files below `folder`, and give the outputs of `document` links to them."""
+def export(document: Any, folder: Path, source: str = "") -> None:
+    """Write the files below `folder`, and give the outputs of `document` links to them.
+
+    `source` goes under each chart's title, since the file will be seen without its report.
+    """
     heading = ""
     for cell in document.cells:
         if cell.cell_type == "markdown":
@@ -32,7 +35,7 @@ def export(document: Any, folder: Path) -> None:
         for output in cell.get("outputs", []):
             data = output.get("data", {})
             if spec := data.get(VEGA_LITE_MIME):
-                if files := _chart_files(spec):
+                if files := _chart_files(_with_source(spec, source)):
                     output.metadata[LINKS] = _write(
                         folder / "charts", _title(spec) or heading, files
                     )
@@ -40,12 +43,19 @@ def export(document: Any, folder: Path) -> None:
                 data["text/html"] = _with_table_links(data["text/html"], heading, folder)
 
 
-def export_file(path: str) -> None:
+def export_file(path: str, source: str) -> None:
     """`export` for a notebook stored as JSON, which gains the links."""
     file = Path(path)
     document = nbformat.from_dict(json.loads(file.read_bytes()))  # type: ignore[no-untyped-call]
-    export(document, file.parent)
+    export(document, file.parent, source)
     file.write_text(json.dumps(document), "utf-8")
+
+
+def _with_source(spec: dict[str, Any], source: str) -> dict[str, Any]:
+    if not source or not spec.get("usermeta", {}).get("labkit"):
+        return spec
+    lines = [*spec["title"].get("subtitle", []), *textwrap.wrap(source, _LONGEST_LINE)]
+    return spec | {"title": spec["title"] | {"subtitle": lines}}
 
 
 def _chart_files(spec: dict[str, Any]) -> dict[str, bytes]:

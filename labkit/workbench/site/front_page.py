@@ -5,31 +5,44 @@ import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 from markupsafe import Markup
 
+from labkit.changes import SPEED, TIME
 from labkit.charts.text import Group, Table
 from labkit.commands.compare.charts import true_comparisons
 from labkit.errors import InputError
-from labkit.measure.claims import claims_table, count_verdicts
+from labkit.measure.claims import OUR_ENGINE, count_verdicts
 from labkit.measure.records import MANIFEST, TRIALS, clear_secrets
 from labkit.measure.run import Run
-from labkit.measure.run_folder import CLAIMS, NOTEBOOK, RESULTS
+from labkit.measure.run_folder import CLAIMS, NOTEBOOK, REPORT, RESULTS
 from labkit.measure.study import Study
+from labkit.measure.wording import listed, verdict_on_speed
 from labkit.units import MISSING, counted, format_number, format_ratio
 from labkit.workbench.catalog import Notebook, bundled_notebooks
 from labkit.workbench.footnote import counts
+from labkit.workbench.glance import Glance
 from labkit.workbench.overview import folded_verdicts, overview
 from labkit.workbench.verdict_tables import main_claims
 
+_ENGINE_ALONE = (
+    "That repeats our engine. For the real server you have to build HLS, and give it to labkit ide."
+)
 _DOWNLOADS = (RESULTS, CLAIMS, TRIALS, MANIFEST, NOTEBOOK)
 _MOST_ROWS_UNFOLDED = 12
 _WITHIN_RUNS = (
-    "Each ratio is within its own run, whose report says what it measures. Times from different "
+    "Each change is within its own run, whose report says what it measures. Times from different "
     "runs are never compared."
 )
+
+
+class _Row(NamedTuple):
+    claim: str
+    published: str
+    measured: str
+    verdict: str
 
 
 def sections(runs: Sequence[Run], titles: Mapping[str, str]) -> list[dict[str, Any]]:
@@ -56,7 +69,7 @@ def _section(title: str, notebook: Notebook | None, runs: Sequence[Run]) -> dict
     if study and len(runs) == 1 and study.result(runs[0]).claims:
         shown.append(folded_verdicts(study, runs[0]))
     elif is_summarised and len(table) > _MOST_ROWS_UNFOLDED:
-        shown.append(Table(table, "Every ratio", folded=True))
+        shown.append(Table(table, "Every change", folded=True))
     elif len(table):
         shown.append(Table(table, notes=[_WITHIN_RUNS] if len(runs) > 1 else []))
         if study and len(runs) > 1:
@@ -64,16 +77,25 @@ def _section(title: str, notebook: Notebook | None, runs: Sequence[Run]) -> dict
                 Group([overview(study, run)], f"Run {number} in words")
                 for number, run in enumerate(runs, start=1)
             ]
+    has_server = bool(study and study.result(runs[-1]).basis)
+    whose = f"{OUR_ENGINE} was " if has_server else ""
     return {
         "title": title,
+        "glance": Glance(
+            title=title,
+            report=f"{runs[-1].folder.name}/{REPORT}",
+            origin=runs[-1].origin,
+            result=study.result(runs[-1]) if study else None,
+        ),
         "parts": [Markup(part._repr_html_()) for part in shown],
         "runs": [
             {
                 "folder": run.folder.name,
-                "label": (f"Run {number}: " if len(runs) > 1 else "") + _label(run),
+                "label": (f"Run {number}: " if len(runs) > 1 else "") + whose + _label(run),
                 "counts": _counts(study, run, is_summarised=is_summarised),
                 "downloads": [name for name in _DOWNLOADS if (run.folder / name).exists()],
                 "command": _command(notebook, run),
+                "needs": _ENGINE_ALONE if has_server else _needs(run),
             }
             for number, run in enumerate(runs, start=1)
         ],
@@ -109,28 +131,35 @@ def is_judged_otherwise(study: Study[Any, Any], run: Run) -> bool:
 def _label(run: Run) -> str:
     manifest, scale = run.manifest, run.manifest.parameters.get("scale")
     day = f"recorded on {manifest.started[:10]}"
-    parts = [f"{day} at {scale} scale" if scale else day]
+    parts = [*filter(None, [manifest.subject]), f"{day} at {scale} scale" if scale else day]
     parts.append(f"{manifest.machine.cpu}, {counted(manifest.machine.usable_cores, 'core')}")
     return "; ".join([*parts, *filter(None, [", ".join(manifest.toolchains)])])
 
 
-def _ratios(notebook: Notebook | None, run: Run) -> pd.DataFrame:
-    """Its headline claims or, for a run that has none, its variants' ratios."""
+def _rows(notebook: Notebook | None, run: Run) -> list[_Row]:
+    """Its headline claims or, for a run that has none, its variants' changes."""
+    rows = []
     if notebook and notebook.study:
-        result = notebook.study.result(run)
-        table = claims_table(claim.stand_in or claim for claim in main_claims(result))
+        for claim in main_claims(notebook.study.result(run)):
+            own = claim.stand_in or claim  # the real server's figures are the same in every run
+            statement = f"{OUR_ENGINE}, {own.statement}" if claim.stand_in else own.statement
+            measured = str(own.measured or MISSING)
+            rows.append(_Row(statement, claim.published_text, measured, str(own.verdict)))
     else:
-        table = claims_table([])
         with suppress(InputError):
-            table = run.claims
-    if table.empty and not any(plan.may_fail for plan in run.manifest.benchmarks):
-        found = true_comparisons(run)
-        claims = found["variant"] + " over " + found["baseline"] + ": " + found["metric"]
-        if len(run.plans) > 1:
-            claims = found["benchmark"] + ": " + claims
-        table = found.assign(claim=claims, published=float("nan"), measured=found["ratio"])
-        table = table.assign(verdict=found["change"])
-    return table
+            for row in run.claims.to_dict("records"):
+                measured = format_ratio(row["measured"], row["low"], row["high"])
+                published = format_number(row["published"])
+                rows.append(_Row(row["claim"], published, measured, row["verdict"]))
+    if rows or any(plan.may_fail for plan in run.manifest.benchmarks):
+        return rows
+    for row in true_comparisons(run).to_dict("records"):
+        subject = f"{row['benchmark']}: " if len(run.plans) > 1 else ""
+        what = f"{subject}{row['variant']} against {row['baseline']}: {row['metric']}"
+        found = run.compare(row["benchmark"], row["variant"], row["metric"])
+        verdict = verdict_on_speed(found) if found.kind in (TIME, SPEED) else row["change"]
+        rows.append(_Row(what, MISSING, str(found), verdict))
+    return rows
 
 
 def _own_words(runs: Sequence[Run]) -> list[dict[str, str]]:
@@ -148,20 +177,18 @@ def _own_words(runs: Sequence[Run]) -> list[dict[str, str]]:
 def _side_by_side(notebook: Notebook | None, runs: Sequence[Run]) -> pd.DataFrame:
     rows: dict[str, dict[str, str]] = {}
     for number, (run, own) in enumerate(zip(runs, _own_words(runs), strict=True), start=1):
-        ratio, verdict = ("recorded ratio (95% interval)", "verdict")
+        change, verdict = ("recorded (95% interval)", "verdict")
         if len(runs) > 1:
-            ratio, verdict = f"run {number}: ratio", f"run {number}: verdict"
-        for found in _ratios(notebook, run).to_dict("records"):
-            claim = found["claim"]
+            change, verdict = f"run {number}: change", f"run {number}: verdict"
+        for found in _rows(notebook, run):
+            claim = found.claim
             for words, general in own.items():
                 claim = claim.replace(words, general)
-            published = format_number(found["published"])
-            row = rows.setdefault(claim, {"claim": claim, "published ratio": published})
-            row[ratio] = format_ratio(found["measured"], found["low"], found["high"])
-            row[verdict] = found["verdict"]
+            row = rows.setdefault(claim, {"claim": claim, "published": found.published})
+            row[change], row[verdict] = found.measured, found.verdict
     table = pd.DataFrame(list(rows.values()))
-    has_no_figure = len(table) and (table["published ratio"] == MISSING).all()
-    return table.drop(columns="published ratio") if has_no_figure else table
+    has_no_figure = len(table) and (table["published"] == MISSING).all()
+    return table.drop(columns="published") if has_no_figure else table
 
 
 def _command(notebook: Notebook | None, run: Run) -> str:
@@ -171,6 +198,21 @@ def _command(notebook: Notebook | None, run: Run) -> str:
     defaults = notebook.settings({}).model_dump(mode="json") | {"scale": None}
     changed = {k: v for k, v in run.manifest.parameters.items() if defaults.get(k) != v}
     return shlex.join(["labkit", "run", notebook.name, *_words(changed)])
+
+
+def _needs(run: Run) -> str:
+    """What the command does not install."""
+    manifest = run.manifest
+    needs = [
+        name.partition(" (")[0]
+        for name, build in manifest.toolchains.items()
+        if build.startswith("own")
+    ]
+    if manifest.parameters.get("servers"):
+        needs.append("each server, built from its commit, with its path in place of its name")
+    if manifest.subject:
+        needs.append(manifest.subject)
+    return f"You have to bring {listed(needs)}." if needs else ""
 
 
 def _passed(run: Run) -> list[str]:

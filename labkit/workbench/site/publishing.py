@@ -21,6 +21,7 @@ from labkit.measure.run_folder import NOTEBOOK, REPORT
 from labkit.workbench.all_runs import folders_in, recorded_folders
 from labkit.workbench.catalog import Notebook, bundled_notebooks
 from labkit.workbench.footnote import counts
+from labkit.workbench.glance import at_a_glance
 from labkit.workbench.index import INDEX
 from labkit.workbench.report import render_page, report_page
 from labkit.workbench.site.front_page import is_judged_otherwise, sections
@@ -109,7 +110,10 @@ class _Site:
                     self._ledger.require_no_links(name)
                     self._shown[name] = self._presentable(self.root / name)
         shown = sections(list(self._shown.values()), dict(sorted(self._titles.items())))
-        page = render_page("site.html", title="Measured with labkit", sections=shown)
+        answers = [each["glance"] for each in shown]
+        page = render_page(
+            "site.html", title="Measured with labkit", sections=shown, **at_a_glance(answers)
+        )
         self._ledger.write_front_page(page)
 
     @contextmanager
@@ -164,7 +168,9 @@ class _Site:
                 notice = f"{_EARLIER_VERDICTS} {counts(study.result(run))}"
             study.write_claims(run)
         title = Notebook(staged / NOTEBOOK).heading or run.manifest.notebook
-        page = report_page(shown.document, title, home=f"../{INDEX}", notice=notice)
+        page = report_page(
+            shown.document, title, run.manifest.subject, home=f"../{INDEX}", notice=notice
+        )
         (staged / REPORT).write_text(page, "utf-8")
         self._ledger.write_folder(staged)
         self._shown[staged.name] = run

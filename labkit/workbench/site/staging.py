@@ -123,13 +123,20 @@ def _has_own_notebook(run: Run, ours: dict[str, Notebook]) -> bool:
     return name not in ours or not is_labkits(Notebook(run.folder / NOTEBOOK).document, name)
 
 
+def _source(folder: Path) -> str:
+    manifest = Run(folder).manifest
+    title = Notebook(folder / NOTEBOOK).heading or manifest.notebook
+    subject = f"{manifest.subject}: " if manifest.subject else ""
+    return f"From labkit's report “{subject}{title}”, of {manifest.started[:10]}."
+
+
 def _with_exports(document: Any, folder: Path, kernel: OwnKernel) -> Any:
     """In the kernel's process, since converting a chart holds the interpreter's lock."""
     path = folder / _LINKED_NOTEBOOK
     path.write_text(json.dumps(document), "utf-8")
     kernel.evaluate(
         "from labkit.workbench.site.exports import export_file\n"
-        f"export_file({str(path)!r})\n"
+        f"export_file({str(path)!r}, {_source(folder)!r})\n"
         "get_ipython().reset()"  # for the next notebook
     )
     linked = nbformat.from_dict(json.loads(path.read_bytes()))  # type: ignore[no-untyped-call]

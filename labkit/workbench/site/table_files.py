@@ -1,6 +1,7 @@
 """A table of a page as CSV, with its figures as numbers, and as Markdown."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
 from typing import NamedTuple
@@ -28,6 +29,11 @@ _UNIT = "|".join(_UNITS)
 _FIGURE = re.compile(
     rf"(?P<value>{_NUMBER}) ?(?P<unit>{_UNIT})?"
     rf"(?: \((?P<low>{_NUMBER})%? to (?P<high>{_NUMBER})%?\))?(?:,? (?P<note>.+))?",
+    re.ASCII,
+)
+_CHANGE = re.compile(
+    rf"(?P<value>{_NUMBER})(?P<unit> times as \w+|% (?:less|fewer|more))"
+    rf"(?: \((?P<low>{_NUMBER})%?(?P<crosses> less| fewer)? to (?P<high>{_NUMBER})%?(?: more)?\))?",
     re.ASCII,
 )
 _DAGGER = "\N{DAGGER}"
@@ -65,7 +71,17 @@ def csv(table: Table) -> str:
         if text:
             columns.append((name, [text] * len(table.frame)))
     names, contents = zip(*columns, strict=True)
-    return csv_text(pd.DataFrame(list(zip(*contents, strict=True)), columns=list(names)))
+    return csv_text(pd.DataFrame(list(zip(*contents, strict=True)), columns=_distinct(names)))
+
+
+def _distinct(names: Sequence[str]) -> list[str]:
+    """A page can leave a heading out, or repeat it. A program that reads the file cannot."""
+    seen: Counter[str] = Counter()
+    distinct = []
+    for name in (each or "row" for each in names):
+        seen[name] += 1
+        distinct.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return distinct
 
 
 def _split(name: str, cells: list[str], *, names_rows: bool) -> list[tuple[str, Sequence[str]]]:
@@ -83,7 +99,19 @@ def _split(name: str, cells: list[str], *, names_rows: bool) -> list[tuple[str, 
     return [(name, parts["value"]), *((head, each) for head, each in others if any(each))]
 
 
+def _change(found: re.Match[str]) -> _Figure:
+    """An end of the interval that lies on the other side of no change is negative."""
+    value, low, high = (
+        (each or "").replace(",", "") for each in found.group("value", "low", "high")
+    )
+    if found["crosses"]:
+        low, high = (f"-{low}", high) if found["unit"] == "% more" else (f"-{high}", low)
+    return _Figure(value, low, high, found["unit"].strip())
+
+
 def _figure(cell: str) -> _Figure:
+    if change := _CHANGE.fullmatch(cell.strip()):
+        return _change(change)
     if not (found := _FIGURE.fullmatch(cell.strip())):
         return _Figure(note="" if cell == MISSING else cell)
     factor, unit = _UNITS.get(found["unit"], (1, ""))
