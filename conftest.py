@@ -39,6 +39,7 @@ QUICK = [
     "measure/test_stats.py",
     "project/test_snapshot.py",
     "studies/recompilation/engine/test_build_graph.py",
+    "test_changes.py",
     "test_circles.py",
     "test_files.py",
     "test_manual_names.py",

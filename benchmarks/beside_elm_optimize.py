@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 import labkit
+from labkit.measure.experiment import Benchmark
 from labkit.measure.plans import Experiment
 from labkit.measure.results import Result
 from labkit.measure.run import Run
@@ -63,7 +64,11 @@ def time_outputs(programs: dict[str, bytes], out: Path) -> Run:
     jobs = {name: list_job(name, JUDGED_LENGTH, 1, sizes) for name in LIST_BENCHMARKS}
     jobs[REAL_PROGRAM] = real_job(1, sizes)
     benchmarks = [timed(name, engine, programs, job) for name, job in jobs.items()]
-    experiment = Experiment(benchmarks, METRICS, ROUNDS, warmups=0)
+    return measure(benchmarks, ROUNDS, out)
+
+
+def measure(benchmarks: list[Benchmark], rounds: int, out: Path) -> Run:
+    experiment = Experiment(benchmarks, METRICS, rounds, warmups=0)
     study = Study(
         "beside_elm_optimize", Settings, lambda _: experiment, lambda _: Result(answer=[])
     )

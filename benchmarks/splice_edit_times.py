@@ -1,111 +1,89 @@
-"""Time two edits to a Cabal project, with and without the splice plugin.
+"""Time a clean build and some edits of a project: as it is, with the plugin, and with a block.
 
-    python benchmarks/splice_edit_times.py DIR FILE [--ghc GHC] -- CABAL_BUILD_ARGUMENT...
+    python benchmarks/splice_edit_times.py DIR export:src/A.hs body:src/B.hs --ghc-options=-O0
 
-FILE is a module with no export list. A function is added to it, and it is put back at the end. The
-builds are Cabal's, links included, and are kept in DIR/dist-splice-times for the next run.
+The builds and the edits are those of `labkit rebuilds`, in copies. The block is made of the things
+named with --block, which are those of its --try.
 """
 
 import argparse
-import hashlib
-import resource
-import shutil
-import subprocess
-import sys
-import time
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
-from statistics import median
 
-from labkit.haskell.splice_plugin.library import plugin_flags
-from labkit.project.cabal import cabal_call
-from labkit.toolchains.ghc import NEWEST_GHC, find_ghc, ghc_environment
+from labkit import show
+from labkit.commands.rebuilds.editing import Change, file_change
+from labkit.commands.rebuilds.facts import AS_IT_IS, ELAPSED, METRICS, REBUILDS
+from labkit.commands.rebuilds.remedies import Evidence, Remedy, block_for, combined, remedies_for
+from labkit.commands.rebuilds.trials import rebuild_each
+from labkit.commands.rebuilds.working_copy import WorkingCopy
+from labkit.measure.experiment import Benchmark, Harness, Observation, Variant
+from labkit.measure.plans import Batches, Search
+from labkit.measure.results import Result
+from labkit.measure.settings import Settings
+from labkit.measure.study import Study
+from labkit.project.project import Project, split_options
+from labkit.scratch import Scratch
 
-EXPORT, BODY, CLEAN = "new export", "body", "clean build"
-ADDED = """
-added{name} :: () -> [()]
-added{name} unit = [unit{more}]
-{{-# OPAQUE added{name} #-}}
-"""
+CLEAN = "clean build"
+EVERYTHING_APPLIES = Evidence(is_optimised=True, has_splices=True, links=True, most_modules=2)
 
-
-@dataclass(frozen=True)
-class Build:
-    compiled: int
-    kept: int
-    cpu_s: float
-    elapsed_s: float
-
-
-def children_cpu_s() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+Trial = Callable[[WorkingCopy, Harness], Observation]
 
 
-def build(argv: list[str], folder: Path) -> Build:
-    environment = ghc_environment() | {"SPLICE_INPUTS_EXPLAIN": "1"}
-    started, used = time.perf_counter(), children_cpu_s()
-    done = subprocess.run(argv, cwd=folder, env=environment, capture_output=True, text=True)
-    elapsed_s, log = time.perf_counter() - started, done.stdout + done.stderr
-    if done.returncode:
-        sys.exit(log)
-    kept = log.count("keeps its object file")
-    return Build(log.count("] Compiling "), kept, children_cpu_s() - used, elapsed_s)
+def clean_build(copy: WorkingCopy, harness: Harness) -> Observation:
+    copy.discard()
+    build = copy.built(harness, is_detailed=False)
+    return Observation({ELAPSED: build.elapsed_s, REBUILDS: len(build.compiled)})
 
 
-def report(edit: str, builds: dict[str, list[Build]]) -> None:
-    for variant, found in builds.items():
-        cpu_s, elapsed_s = median(b.cpu_s for b in found), median(b.elapsed_s for b in found)
-        modules = ", ".join(f"{b.compiled} compiled and {b.kept} kept" for b in found)
-        print(f"{edit}, {variant}: {cpu_s:.1f} s of CPU, {elapsed_s:.1f} s elapsed; {modules}")
-    pairs = list(zip(builds["plugin"], builds["stock"], strict=True))
-    cpu = median(ours.cpu_s / stock.cpu_s for ours, stock in pairs)
-    elapsed = median(ours.elapsed_s / stock.elapsed_s for ours, stock in pairs)
-    print(f"{edit}, ratio: {cpu:.2f} of the CPU, {elapsed:.2f} of the time", flush=True)
+def edit(change: Change, copy: WorkingCopy, harness: Harness) -> Observation:
+    return rebuild_each(copy, [change], [], harness)
+
+
+def measure(
+    project: Project, ways: Sequence[Remedy], trials: dict[str, tuple[Trial, int]], batches: Batches
+) -> None:
+    with Scratch() as home:
+        copies = [WorkingCopy(project, home / str(place), way) for place, way in enumerate(ways)]
+        for name, (trial, rounds) in trials.items():
+            variants = [Variant(copy.way.name, partial(trial, copy)) for copy in copies]
+            batches.measure_batches(Benchmark(name, variants, rounds=rounds, warms_up=False))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=str(__doc__).splitlines()[0])
-    parser.add_argument("--ghc", default=NEWEST_GHC)
-    parser.add_argument("--rounds", type=int, default=2)
-    parser.add_argument("--only", action="append", choices=[EXPORT, BODY, CLEAN])
     parser.add_argument("project", type=Path)
-    parser.add_argument("file", type=Path)
-    parser.add_argument("arguments", nargs="+")
+    parser.add_argument("edits", nargs="*", metavar="KIND:FILE")
+    parser.add_argument("--ghc")
+    parser.add_argument("--ghc-options")
+    parser.add_argument("--block", nargs="+", default=["plugin", "linker", "one-way"])
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--clean-rounds", type=int, default=1)
+    parser.add_argument("--out")
     given = parser.parse_args()
-    ghc, file = find_ghc(given.ghc), given.project / given.file
-    cabal = [*cabal_call(), "build", f"--with-compiler={ghc.executable}", *given.arguments]
-    home = Path("dist-splice-times", hashlib.sha256(repr(cabal).encode()).hexdigest()[:8])
-    plugin = [f"--ghc-option={flag}" for flag in plugin_flags(ghc)]
-    commands = {
-        "stock": [*cabal, f"--builddir={home / 'stock'}"],
-        "plugin": [*cabal, f"--builddir={home / 'plugin'}", *plugin],
-    }
-    original, exports, body = file.read_text("utf-8"), 1, 1
-
-    def write() -> None:
-        added = [ADDED.format(name=name, more=", unit" * body) for name in range(exports)]
-        file.write_text(original + "".join(added), "utf-8")
-
-    try:
-        write()
-        edits = given.only or [EXPORT, BODY]
-        if edits != [CLEAN]:
-            for argv in commands.values():
-                build(argv, given.project)
-        for edit in edits:
-            builds: dict[str, list[Build]] = {variant: [] for variant in commands}
-            for number in range(given.rounds):
-                exports += edit == EXPORT
-                body += edit == BODY
-                write()
-                if edit == CLEAN:
-                    shutil.rmtree(given.project / home, ignore_errors=True)
-                for variant in sorted(commands, reverse=bool(number % 2)):
-                    builds[variant].append(build(commands[variant], given.project))
-            report(edit, builds)
-    finally:
-        file.write_text(original, "utf-8")
+    project = Project.open(given.project, ghc=given.ghc, flags=split_options(given.ghc_options))
+    block = combined(remedies_for(project, EVERYTHING_APPLIES, given.block))
+    plugin = remedies_for(project, EVERYTHING_APPLIES, ["plugin"])
+    ways = [Remedy(name=AS_IT_IS, ghc=project.ghc), *plugin, block]
+    trials: dict[str, tuple[Trial, int]] = {CLEAN: (clean_build, given.clean_rounds)}
+    for kind, _, file in (each.partition(":") for each in given.edits):
+        change = file_change(project, file, kind)
+        trials[change.label] = (partial(edit, change), given.rounds)
+    search = Search(
+        choose=partial(measure, project, ways, trials),
+        metrics=METRICS,
+        rounds=max(given.rounds, given.clean_rounds),
+        warmups=0,
+        inputs={"the project": project.digest},
+    )
+    study = Study("splice_edit_times", Settings, lambda _: search, lambda _: Result(answer=[]))
+    run = study.run(Settings(out=given.out))
+    print(block_for(block, project))
+    for name in run.plans:
+        for metric in (REBUILDS, ELAPSED):
+            print(show.medians(run, name, metric))
+    run.require_no_failures()
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ rebuilds. With --tests, the program is linked and run, and must end and print as
 
 import argparse
 import random
+import re
 import shutil
 import subprocess
 import sys
@@ -28,6 +29,7 @@ from labkit.toolchains.ghc import find_ghc, ghc_environment
 
 FLAGS = ["--make", "-O0", "-dynamic", "-outputdir=out"]
 PROGRAM = "replayed-tests"
+DURATION = re.compile(rb" \([\d.]+s\)")  # as tasty prints it
 SPLICE_DUMPS = ["-ddump-splices", "-ddump-to-file", "-dsuppress-uniques"]
 
 
@@ -50,14 +52,14 @@ def build(argv: list[str], folder: Path) -> Build:
 
 def run_tests(folder: Path) -> tuple[int, bytes]:
     done = subprocess.run([folder / PROGRAM], cwd=folder, capture_output=True)
-    return done.returncode, done.stdout
+    return done.returncode, DURATION.sub(b"", done.stdout)
 
 
 def differing_files(ours: Path, clean: Path, patterns: list[str]) -> list[str]:
     """An incremental build also keeps those of modules that are gone."""
     names = [path.relative_to(clean) for pattern in patterns for path in clean.rglob(pattern)]
-    if not names:
-        sys.exit("Nothing to compare. Name modules with splices, or give -fobject-determinism.")
+    if not names and not (clean.parent / PROGRAM).exists():
+        sys.exit("Nothing to compare. Give --tests, -fobject-determinism or modules with splices.")
     return [
         str(name) for name in names if (ours / name).read_bytes() != (clean / name).read_bytes()
     ]

@@ -14,6 +14,8 @@ from typing import Any
 import platformdirs
 from filelock import FileLock, Timeout
 
+from labkit.errors import InputError
+
 # From its "://" on. One with no host, such as file:///home/ann, is a path.
 _URL = r"""(?<=\w)(?<!file)://[^\s"'<>,\\/][^\s"'<>,\\]*"""
 # What may stand before an absolute path in one word: a flag as in -I/home/ann, "../..", or "//".
@@ -44,6 +46,18 @@ def programs_folder() -> Path:
 
 def projects_folder() -> Path:
     return (cache_folder() / "projects").resolve()
+
+
+def name_in_title(given: str | Path) -> str:
+    """A folder's or file's own name. A file that is only called Main has its folder's too."""
+    path = Path(hide_home(str(Path(given).expanduser().resolve())))
+    return f"{path.parent.name}/{path.name}" if path.stem == "Main" else path.name
+
+
+def require_existing(given: str | Path) -> None:
+    if not os.path.exists(path := os.path.expanduser(given)):
+        place = "" if os.path.isabs(path) else f": it was looked for in {Path.cwd()}"
+        raise InputError(f"{given} is missing{place}. Check its path.")
 
 
 def hide_home(text: str) -> str:

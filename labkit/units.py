@@ -1,6 +1,7 @@
 """Numbers with their units, as people read them."""
 
 import math
+from collections.abc import Sequence
 
 MISSING = "\N{EN DASH}"
 
@@ -50,14 +51,15 @@ def format_seconds(seconds: float) -> str:
     return format_quantity(seconds, "s")
 
 
+def format_figures(ratios: Sequence[float]) -> list[str]:
+    """Three digits would round 1.002 to 1.00, and hide which side of 1 it is on."""
+    is_fine = any(0.995 < each < 1.005 and each != 1 for each in ratios) and max(ratios) < 10
+    return [f"{each:.3f}" if is_fine else format_number(each) for each in ratios]
+
+
 def format_ratio(ratio: float, low: float, high: float) -> str:
     """A ratio, with its interval if it has one."""
-    figures = [ratio] if math.isnan(low) or low == high else [ratio, low, high]
-    # Three digits would round 1.002 to 1.00, and hide which side of 1 it is on.
-    is_fine = (
-        any(0.995 < figure < 1.005 and figure != 1 for figure in figures) and max(figures) < 10
-    )
-    texts = [f"{figure:.3f}" if is_fine else format_number(figure) for figure in figures]
+    texts = format_figures([ratio] if math.isnan(low) or low == high else [ratio, low, high])
     return "{} ({} to {})".format(*texts) if len(set(texts)) > 1 else texts[0]
 
 

@@ -16,7 +16,7 @@ from labkit.toolchains.ghc import find_ghc
 
 ROOT = Path(__file__).parent.parent
 PAGES = sorted((ROOT / "docs").glob("*.md"))
-WITHOUT_A_TASK = {"architecture", "benchmarks", "glossary"}
+WITHOUT_A_TASK = {"architecture", "benchmarks", "cases", "glossary"}
 
 # These pages show timings, so only what no load can change is held against them.
 LASTING = {
@@ -30,10 +30,10 @@ LASTING = {
     "servers": ["longest pause"],
     "statistics": ["gzip -9 -c /usr/bin/make"],
     "toolchains": ["usable cores", "ghc-9.12.1"],
-    "tune": ["default"],
+    "tune": ["is not threaded"],
     "tutorial": [
         "the field `takings` of `Totals` (Totals.hs:6)",
-        "With the splice plugin, the edit compiles 1 module in place of 3",
+        "GHC visits 1 module in place of 3",
         "better",
     ],
 }
@@ -90,7 +90,7 @@ def test_a_pages_commands_print_what_it_shows(page, tmp_path):
         assert phrase in shown
         assert phrase in printed
     if page.stem not in LASTING:
-        shown = shown.replace(" ... ", "...").replace(" ...", "...")
+        shown = re.sub(r"(\.?) \.\.\. ?", lambda found: ". ..." if found[1] else "...", shown)
         assert doctest.OutputChecker().check_output(shown, printed, doctest.ELLIPSIS), printed
 
 

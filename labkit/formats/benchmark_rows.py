@@ -27,7 +27,7 @@ SECONDS = {
 }
 
 _COLUMNS = ("mean_s", "low_s", "high_s", "deviation_s", "allocated_bytes")
-_LISTED, _DRAWN = 60, 20
+_PRINTED, _DRAWN = 60, 20
 
 
 class Rows:
@@ -79,7 +79,7 @@ def numbered(names: Sequence[str]) -> list[str]:
 
 
 def show_benchmarks(reading: Reading) -> list[View]:
-    if not (found := reading.tables.records("benchmarks", _LISTED)):
+    if not (found := reading.tables.records("benchmarks", MOST_COMPARED)):
         return []
     for row, label in zip(found, numbered([row["name"] for row in found]), strict=True):
         row["name"] = label
@@ -98,9 +98,12 @@ def show_benchmarks(reading: Reading) -> list[View]:
     notes = only_the_first(len(rows), reading.figures["rows"], "benchmarks")
     slowest = sorted(((row["name"], row["mean_s"]) for row in found), key=lambda bar: -bar[1])
     return [
-        Bars("Mean time of the slowest listed", "s", slowest[:_DRAWN]),
+        Bars("Mean time of the slowest", "s", slowest[:_DRAWN]),
         Listing(
-            [columns[n] for n in stated], [[row[n] for n in stated] for row in rows], notes=notes
+            [columns[n] for n in stated],
+            [[row[n] for n in stated] for row in rows],
+            notes=notes,
+            printed=_PRINTED,
         ),
     ]
 

@@ -41,7 +41,7 @@ _CABAL_REASON = re.compile(
 )
 _STACK_REASON = re.compile(r"(?<!\S)([\w.-]++): unregistering \((.+?)\)?$")
 _WAYS = {"p_o": "profiled", "p_dyn_o": "profiled", "dyn_o": "dynamic"}
-_MOST_LISTED, _MOST_UNFOLDED, _MOST_KEPT = 200, 30, 5000
+_MOST_PRINTED, _MOST_UNFOLDED, _MOST_KEPT = 200, 30, 5000
 _LONGEST_LINE = 5000
 
 
@@ -166,12 +166,12 @@ def _is_first_build(reading: Reading) -> bool:
 
 def _show(reading: Reading) -> list[View]:
     views: list[View] = []
-    if packages := reading.tables.records("packages", _MOST_LISTED):
+    if packages := reading.tables.records("packages", _MOST_KEPT):
         count = int(reading.figures["package_reasons"])
         views.append(
             _listing(packages, ["package", "component", "reason"], count, "Why packages were built")
         )
-    if modules := reading.tables.records("rebuilt", _MOST_LISTED):
+    if modules := reading.tables.records("rebuilt", _MOST_KEPT):
         count = int(reading.figures["rows"])
         names = ["module", "reason", "component"]
         if len({row.get("way") for row in modules}) > 1:
@@ -186,7 +186,9 @@ def _listing(rows: list[dict[str, str]], names: list[str], count: int, caption: 
     names = [name for name in names if any(row[name] for row in rows)]
     cells = [[shortened(row[name], 160) for name in names] for row in rows]
     notes = only_the_first(len(rows), count, "rows")
-    return Listing(names, cells, caption, notes, folded=len(rows) > _MOST_UNFOLDED)
+    return Listing(
+        names, cells, caption, notes, folded=len(rows) > _MOST_UNFOLDED, printed=_MOST_PRINTED
+    )
 
 
 FORMATS = [

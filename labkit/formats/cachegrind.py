@@ -95,7 +95,12 @@ def _printed_totals(text: Text) -> Iterator[Reading]:
             process, count, command = found.groups()
             if count:
                 figures: dict[str, float] = {"instructions": int(count.replace(",", ""))}
-                yield Reading("cachegrind", figures, line=number, command=commands.pop(process, ""))
+                damage = ""
+                if number == text.unended_line:
+                    damage = f"line {number} has no end, so its count may be cut short"
+                    figures = figures if "," in count else {}  # no real program is that short
+                command = commands.pop(process, "")
+                yield Reading("cachegrind", figures, damage=damage, line=number, command=command)
             else:
                 commands[process] = command
 

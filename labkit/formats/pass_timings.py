@@ -34,7 +34,7 @@ _PHASE_STARTS = {
     CODE_GENERATION: ("CorePrep", "CoreToStg", "CodeGen", "ByteCodeGen", "GHC.StgToByteCode"),
     OTHER: ("Parser", "Desugar", "WriteIface", "LatePlugins", "Haddock"),
 }
-_LONGEST_LINE, _MOST_LISTED = 2000, 20
+_LONGEST_LINE, _MOST_LISTED, _MOST_MODULES = 2000, 20, 5000
 
 
 class Pass(NamedTuple):
@@ -150,7 +150,7 @@ def read_timings(text: Text) -> Iterator[Reading]:
 
 def _show(reading: Reading) -> list[View]:
     views: list[View] = []
-    if modules := reading.tables.records("modules", _MOST_LISTED):
+    if modules := reading.tables.records("modules", _MOST_MODULES):
         rows = [
             [
                 shortened(row["module"]),
@@ -161,7 +161,9 @@ def _show(reading: Reading) -> list[View]:
         ]
         notes = only_the_first(len(rows), reading.figures["module_count"], "modules")
         columns = ["module", "CPU", *PHASES, "allocated"]
-        views.append(Listing(columns, rows, "The slowest modules", [*notes, CAVEAT]))
+        views.append(
+            Listing(columns, rows, "The slowest modules", [*notes, CAVEAT], printed=_MOST_LISTED)
+        )
     passes = reading.tables.records("passes", _MOST_LISTED)
     rows = [
         [shortened(row["pass"]), format_seconds(row["cpu_s"]), format_bytes(row["allocated_bytes"])]
@@ -182,7 +184,7 @@ FORMATS = [
         marks=[" alloc="],
         read=read_timings,
         show=_show,
-        kept={"modules": _MOST_LISTED, "passes": _MOST_LISTED},
+        kept={"modules": _MOST_MODULES, "passes": _MOST_LISTED},
         listed=["modules", "passes"],
         figure_names={
             "module_count": "modules",

@@ -6,11 +6,14 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Listing:
+    """A report has every row. A terminal has only the first `printed`, if that is given."""
+
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
     caption: str = ""
     notes: Sequence[str] = ()
     folded: bool = False
+    printed: int | None = None
 
 
 @dataclass(frozen=True)

@@ -82,6 +82,11 @@ def top_level_margin(name: str, text: bytes) -> bytes:
     return b"> " if _is_literate(name) and rb"\begin{code}" not in text else b""
 
 
+def with_literal(name: str, text: bytes, number: int) -> bytes:
+    """A binding that nothing uses. It holds a Char, since no extension overloads those."""
+    return text + b"\n%b_labkitEdit = '\\%d'\n" % (top_level_margin(name, text), number)
+
+
 def with_export(name: str, text: bytes, number: int) -> bytes:
     """A new definition that nothing uses, in the export list if there is one."""
     found, new = headers(name, text), f"labkitExport{number}".encode()

@@ -9,15 +9,17 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Literal
 
+from labkit.changes import format_change
 from labkit.lazy import pd
 from labkit.measure.stats import FEWEST_ROUNDS, Comparison
-from labkit.units import counted
+from labkit.units import counted, format_number
 
 CLAIM_COLUMNS = ["claim", "published", "measured", "low", "high", "verdict", "source", "kind"]
 REAL_SERVER, OUR_ENGINE = "real server", "our engine"
 JUDGED_ON_THE_SERVER = (
-    "The verdicts are the real server's. Our engine's baseline and avoid-recompile rebuild fewer "
-    "modules after an edit than the real ones do."
+    "The verdicts are the real server's. Its versions are baseline, avoid-recompile, "
+    "serialize-core and on-demand-bytecode, and each adds one change to the one before. Our "
+    "engine's first two rebuild fewer modules after an edit than the real ones do."
 )
 SIZE_NOT_JUDGED = "The size of a ratio is judged only at the study's own scale and cores."
 # How far a ratio may be from the published one, on either side, and still reproduce it.
@@ -39,12 +41,12 @@ class Verdict(StrEnum):
 
 
 MEANINGS = {
-    Verdict.REPRODUCED: "clearly on the published side, and within a factor of 1.5 of the "
-    "published ratio, with half to twice its effect; or as stated, where there is no ratio",
-    Verdict.SAME_DIRECTION: "clearly on the published side, but of another size, or of one that "
-    "this run cannot judge",
+    Verdict.REPRODUCED: "the change is clear and about as large as published: within a factor of "
+    "1.5, with half to twice the effect; or as stated, where the study gives no figure",
+    Verdict.SAME_DIRECTION: "the change is clear and goes the published way, but its size differs, "
+    "or this run is too small to judge that",
     Verdict.NO_EFFECT: "no clear change, and certainly less than half the published effect",
-    Verdict.CONTRADICTED: "clearly on the other side, or outside the stated bound",
+    Verdict.CONTRADICTED: "the change clearly goes the other way, or is outside the stated bound",
     Verdict.CANNOT_TELL: "the interval allows more than one of these, or there are too few rounds",
     Verdict.NOT_TESTABLE: "this machine or these tools cannot test it",
     Verdict.HOLDS: "an expectation of labkit's own, and not the study's, was met",
@@ -75,6 +77,12 @@ class Claim:
     source: Source = field(default="study", kw_only=True)
     stand_in: Claim | None = field(default=None, kw_only=True)
 
+    @property
+    def published_text(self) -> str:
+        """In the words of the measured change."""
+        kind = self.measured.kind if self.measured else ""
+        return format_change(self.published, kind) if kind else format_number(self.published)
+
 
 def server_and_engine(origin: str) -> tuple[str, str]:
     """The labels of a claim's own figures and of its stand-in's."""
@@ -88,10 +96,17 @@ def as_check(claim: Claim) -> Claim:
 
 
 def not_testable(
-    statement: str, reason: str, published: float = math.nan, *, kind: Kind | None = None
+    statement: str,
+    reason: str,
+    published: float = math.nan,
+    *,
+    kind: Kind | None = None,
+    words: str = "",
 ) -> Claim:
+    """`words` is the kind of change that `published` is."""
     kind = kind or ("direction" if math.isnan(published) else "ratio")
-    return Claim(statement, published, None, Verdict.NOT_TESTABLE, reason, kind=kind)
+    unmeasured = Comparison(math.nan, math.nan, math.nan, 0, kind=words) if words else None
+    return Claim(statement, published, unmeasured, Verdict.NOT_TESTABLE, reason, kind=kind)
 
 
 def ratio_claim(
@@ -149,7 +164,9 @@ def _if_judgeable(claim: Claim) -> Claim:
     measured = claim.measured
     assert measured
     if measured.caveat:
-        return not_testable(claim.statement, measured.caveat, claim.published, kind=claim.kind)
+        return not_testable(
+            claim.statement, measured.caveat, claim.published, kind=claim.kind, words=measured.kind
+        )
     if not measured.has_interval:
         few = measured.rounds < FEWEST_ROUNDS
         reason = f"fewer than {FEWEST_ROUNDS} good rounds" if few else "a value was zero"

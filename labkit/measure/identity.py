@@ -43,6 +43,7 @@ def new_manifest(notebook: str, settings: FolderSettings, plan: Plan) -> Manifes
         measuring["benchmarks"] = [plan_of(each, plan.rounds) for each in plan.benchmarks]
     return _manifest(
         notebook=notebook,
+        subject=secrets_of(settings).mask(settings.subject),
         parameters=secrets_of(settings).masked(settings.identity()),
         fingerprint=plan.fingerprint,
         seed=settings.identity().get("seed"),

@@ -2,6 +2,7 @@
 
 import difflib
 import inspect
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Self
@@ -10,6 +11,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from labkit.errors import InputError
 from labkit.masking.secrets import Secrets
+
+_FLAG = re.compile(r"“[^”]*”|(?<!\S)--[a-z][a-z-]*")  # what is quoted is the user's
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,13 @@ class Parameter:
 
 class Parameters(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def in_own_names(cls, message: str) -> str:
+        """For a notebook: each of a command's flags in `message` as the name of its parameter."""
+        names = {each.flag: each.name for each in cls.described().values()}
+        first, newline, output = message.partition("\n")  # the rest is what a tool printed
+        return _FLAG.sub(lambda flag: names.get(flag[0], flag[0]), first) + newline + output
 
     @classmethod
     def described(cls) -> dict[str, Parameter]:

@@ -35,13 +35,17 @@ class _Setup:
 
 @dataclass(frozen=True)
 class Experiment(_Setup):
-    """Benchmarks that are known before the first is measured."""
+    """Benchmarks that are known before the first is measured.
+
+    `when_finished` removes whatever was kept only for resuming.
+    """
 
     benchmarks: Sequence[Benchmark]
     metrics: Mapping[str, Metric]
     rounds: int
     warmups: int = 1
     more_rounds: MoreRounds | None = None
+    when_finished: Sequence[Callable[[], None]] = ()
 
     def __post_init__(self) -> None:
         if not self.benchmarks:

@@ -1,10 +1,21 @@
-"""The studies' own figures, in the shape and units of measured ones."""
+"""What comes with labkit: the studies' own figures, and our runs on others' programs."""
+
+from functools import cache
 
 import pandas as pd
 
 from labkit.files import bundled
+from labkit.measure.records import MANIFEST
+from labkit.measure.run import Run
 
 _BYTES_IN = {"MiB": 2**20, "GiB": 2**30}
+
+
+@cache
+def runs_on_public_programs(study: str) -> list[Run]:
+    """Each is a run with `source` set."""
+    manifests = (bundled("data") / "public_programs" / study).glob(f"*/{MANIFEST}")
+    return [Run(path.parent) for path in sorted(manifests)]
 
 
 def load_published(name: str) -> pd.DataFrame:

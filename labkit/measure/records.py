@@ -43,7 +43,7 @@ class BenchmarkPlan(BaseModel, frozen=True):
 
 class Manifest(BaseModel, frozen=True):
     """`files` holds the hashes of watched files, and is None until the warm-up has sorted them.
-    `fingerprint` stands for the secrets that are masked.
+    `fingerprint` stands for the secrets that are masked. `subject` names the user's project.
 
     While `searching`, more `benchmarks` may follow. A run on a cluster has `machines`, by the names
     that its trials give them; its `machine` is the one that set the experiment up, and
@@ -54,6 +54,7 @@ class Manifest(BaseModel, frozen=True):
     format: int = FORMAT
     labkit: str
     notebook: str
+    subject: str = ""
     started: str
     parameters: dict[str, Any]
     fingerprint: str | None = None

@@ -12,6 +12,7 @@ from typing import Any, Self, TypeVar
 
 from pydantic import ValidationError
 
+from labkit.changes import kind_of
 from labkit.errors import InputError, MeasurementError
 from labkit.lazy import pd
 from labkit.masking.finding import MASK
@@ -247,7 +248,7 @@ class Run:
         caveat = self.caveat(benchmark, variant, metric) or self.caveat(benchmark, baseline, metric)
         failures = [each for each in self.failed_trials if each.benchmark == benchmark]
         return allowing_for_failures(
-            dataclasses.replace(comparison, caveat=caveat),
+            dataclasses.replace(comparison, caveat=caveat, kind=kind_of(metric, kind.unit)),
             how_it_failed(failures, variant),
             how_it_failed(failures, baseline),
             worse=-1 if kind.unit == "ops/s" else 1,
@@ -265,9 +266,10 @@ class Run:
                         found = self.compare(plan.name, variant, metric)
                         change = found.in_words("lower", "cannot tell", "higher")
                         figures = (found.ratio, found.low, found.high, found.rounds, change)
-                        rows.append((plan.name, variant, baseline, metric, *figures, found.caveat))
+                        said = (found.caveat, str(found))
+                        rows.append((plan.name, variant, baseline, metric, *figures, *said))
         columns = ["benchmark", "variant", "baseline", "metric"]
-        columns += ["ratio", "low", "high", "rounds", "change", "caveat"]
+        columns += ["ratio", "low", "high", "rounds", "change", "caveat", "in words"]
         return self._with_factors(pd.DataFrame(rows, columns=columns))
 
     def series(self, kind: str) -> pd.DataFrame:

@@ -81,6 +81,8 @@ def carry_out(
                 if plan.more_rounds:
                     for benchmark in plan.benchmarks:
                         runner.extend(benchmark, plan.more_rounds)
+                for tidy_up in plan.when_finished:
+                    tidy_up()
             # A finished search is not replayed, since an earlier labkit may have chosen otherwise.
             elif not stored or is_unfinished(Run(folder)):
                 plan.choose(runner)
@@ -190,7 +192,8 @@ class _Runner:
         launcher = self._launcher or self._begin()
         # Each start warms up again, since caches may have gone cold in between.
         warm_up = warm_up_for(steps, self._plan.warmups)
-        with self._progress(self._subject(steps[0]), len(warm_up) + len(steps)) as bar:
+        done = 0 if self._is_search else len(self._log.trials)
+        with self._progress(self._subject(steps[0]), len(warm_up) + len(steps), done) as bar:
             self._take(warm_up, launcher, bar)
             if self._manifest.files is None:
                 self._update_manifest(files=self._files.untouched())
@@ -207,7 +210,7 @@ class _Runner:
         rounds = max((step.round for step in steps), default=0)
         for step in steps:
             stage = f"round {step.round}/{rounds}" if step.round else "warm-up"
-            is_first = bar.n == 0 and sys.stderr.isatty()
+            is_first = bar.n == bar.initial and sys.stderr.isatty()
             bar.set_description_str(f"{self._subject(step)} {stage}", refresh=is_first)
             if self._is_due(step):
                 trial = self._attempt(step, launcher)
@@ -250,10 +253,17 @@ class _Runner:
     def _subject(self, step: Step) -> str:
         return step.benchmark.name if self._is_search else self._manifest.notebook
 
-    def _progress(self, subject: str, total: int) -> "tqdm[NoReturn]":
+    def _progress(self, subject: str, to_go: int, done: int = 0) -> "tqdm[NoReturn]":
         stays = not self._is_search
         return progress(
-            subject, total, unit="trial", smoothing=0, mininterval=1, miniters=1, leave=stays
+            subject,
+            done + to_go,
+            initial=done,
+            unit="trial",
+            smoothing=0,
+            mininterval=1,
+            miniters=1,
+            leave=stays,
         )
 
     def _count(self, trial: Trial) -> None:

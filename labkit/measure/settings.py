@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from labkit.files import name_in_title
 from labkit.masking.secrets import Secrets
 from labkit.measure.parameters import Parameters, notebook_only, option
 from labkit.measure.value_types import Maybe, Number, Text, Whole
@@ -36,6 +37,11 @@ class FolderSettings(Parameters):
     def own_folder(self) -> Path | None:
         """A folder of the user's, in which no run folder is made unless `out` asks for it."""
         return None
+
+    @property
+    def subject(self) -> str:
+        """The user's project or program, for the report's title."""
+        return name_in_title(self.own_folder) if self.own_folder else ""
 
     def identity(self) -> dict[str, Any]:
         """The parameters that say what is measured, as opposed to where it is kept."""

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
+from labkit.changes import format_change
 from labkit.units import format_ratio
 
 CONFIDENCE = 0.95
@@ -13,6 +14,7 @@ FEWEST_ROUNDS = 3
 # A benchmark that may be given more rounds is looked at this often at most.
 MOST_LOOKS = 7
 
+_FEWEST_PLANNED = 6  # a pilot of three can understate the noise by far
 _FIRST_LOOKS_SHARE = 0.8
 _HALVINGS = 52  # the bits of a float
 
@@ -22,7 +24,7 @@ class Comparison:
     """A variant over its baseline. What the data cannot give is NaN.
 
     `caveat` says why it must feed no verdict, if it must not. One that `is_biased` has no
-    direction, wherever its interval lies.
+    direction, wherever its interval lies. `kind` says in which words it is told, if in any.
     """
 
     ratio: float
@@ -32,9 +34,21 @@ class Comparison:
     exact: bool = False
     caveat: str = ""
     is_biased: bool = False
+    kind: str = ""
 
     def __str__(self) -> str:
-        return format_ratio(self.ratio, self.low, self.high)
+        bounds = (self.low, self.high) if self.has_interval else (math.nan, math.nan)
+        if not self.kind:
+            return format_ratio(self.ratio, *bounds)
+        return format_change(self.ratio, self.kind, *bounds)
+
+    @property
+    def estimate(self) -> str:
+        """Without the interval."""
+        return str(replace(self, low=math.nan, high=math.nan))
+
+    def of(self, kind: str) -> "Comparison":
+        return replace(self, kind=kind)
 
     @property
     def has_interval(self) -> bool:
@@ -49,11 +63,6 @@ class Comparison:
 
     def in_words(self, lower: str, undecided: str, higher: str) -> str:
         return (lower, undecided, higher)[self.direction + 1]
-
-    @property
-    def speed(self) -> str:
-        """For a ratio of times, in a sentence."""
-        return self.in_words("faster", "not clearly faster or slower", "slower")
 
 
 def paired_ratio(
@@ -96,6 +105,31 @@ def ratio_by_round(
     rounds = sorted(values.keys() & baseline.keys())
     ours, theirs = [values[r] for r in rounds], [baseline[r] for r in rounds]
     return paired_ratio(ours, theirs, exact=exact, confidence=confidence)
+
+
+def mean_by_round(
+    pairs: Sequence[tuple[Mapping[int, float], Mapping[int, float]]],
+) -> Comparison:
+    """Of several benchmarks' values and baselines: the geometric mean of their ratios."""
+    ratios = [quotients(*pair) for pair in pairs]
+    rounds = sorted(set.intersection(*map(set, ratios))) if ratios else []
+    means = [math.prod(each[n] for each in ratios) ** (1 / len(ratios)) for n in rounds]
+    return paired_ratio(means, [1.0] * len(means))
+
+
+def rounds_to_decide(pilot: Comparison, smallest_change: float, *, most: int) -> int:
+    """For fresh rounds whose interval should reach half way from the pilot's ratio to 1.
+
+    No change under `smallest_change` is chased. Since the number is fixed before those rounds, and
+    the pilot's own are not used again, their interval needs no correction.
+    """
+    if not pilot.has_interval:
+        return min(FEWEST_ROUNDS, most)
+    margin = math.log(pilot.high / pilot.ratio)
+    spread = margin * math.sqrt(pilot.rounds) / t_quantile(pilot.rounds - 1)
+    wanted = max(abs(math.log(pilot.ratio)), math.log1p(smallest_change)) / 2
+    counts = range(_FEWEST_PLANNED, most)
+    return next((n for n in counts if t_quantile(n - 1) * spread / math.sqrt(n) <= wanted), most)
 
 
 def share_of_error(looks: int) -> float:

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from labkit.errors import InputError
+from labkit.files import require_existing
 from labkit.measure.experiment import Harness
 from labkit.measure.process import Launcher, TrialError
 from labkit.project.build_folder import BuildFolder
@@ -47,6 +48,7 @@ class Project:
         command: str | None = None,
     ) -> "Project":
         """The working tree, unless there is a `commit`."""
+        require_existing(path)
         given = Path(path).expanduser().absolute()
         is_source = given.is_file() and given.suffix in (".hs", ".lhs")
         if not is_source and not given.is_dir():

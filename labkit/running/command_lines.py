@@ -11,7 +11,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from labkit.errors import InputError
-from labkit.files import file_sha256
+from labkit.files import file_sha256, require_existing
 
 PLACEHOLDER = "{}"
 
@@ -41,9 +41,17 @@ def split_command(command: str) -> list[str]:
                 f"Commands run without a shell. To set a variable, write: env {command}"
             )
         advice = "Make it executable, and write ./ before a program in this folder."
-        advice = advice if os.path.isfile(words[0]) else "Check its name and the PATH."
+        if not os.path.exists(words[0]):
+            place = Path.cwd() if "/" in words[0] else "the PATH"
+            advice = f"It is missing: it was looked for in {place}. Check its name."
         raise InputError(f"Cannot run {words[0]!r}. {advice}")
     return words
+
+
+def program_name(words: Sequence[str]) -> str:
+    """Of the first word that is neither `env` nor a variable for it, which may be a secret."""
+    names = (os.path.basename(word.strip("'\"")) for word in words if "=" not in word)
+    return next((name for name in names if name != "env"), "")
 
 
 def files_named(words: Sequence[str]) -> dict[str, Path]:
@@ -99,6 +107,7 @@ def digest_of(output: Path) -> str:
 
 def input_file(name: str) -> Path:
     """For standard input, which every run has to be able to read from its start."""
+    require_existing(name)
     path = Path(name).expanduser()
     if not path.is_file():
         raise InputError(

@@ -40,23 +40,6 @@ def parse_limits(given: Sequence[str], measurable: Collection[str]) -> dict[str,
     return limits
 
 
-def format_change(ratio: float) -> str:
-    """As a percentage, with the digits that show which side of 0 it is on."""
-    percent = 100 * (ratio - 1)
-    if percent == 0:
-        return "0%"
-    if percent >= 1000:
-        return f"{percent:+,.0f}%"
-    return f"{percent:+.2g}%" if 1e-4 <= abs(percent) < 1 else f"{percent:+,.1f}%"
-
-
-def change_text(found: Comparison) -> str:
-    if math.isnan(found.ratio):
-        return ""
-    change, low, high = map(format_change, (found.ratio, found.low, found.high))
-    return f"{change} ({low} to {high})" if found.has_interval and low != high else change
-
-
 @dataclass(frozen=True)
 class Gated:
     """One figure of one variant over the first's. `found` is None if it was not measured.
@@ -127,16 +110,14 @@ def judge(limits: Mapping[str, float], figures: Iterable[Gated]) -> Gate:
             continue
         wide = _widened(found, row.among(len(rows)))
         if wide.low > most:
-            over.append(f"{subject} is over {limit}: {change_text(found)}.")
+            over.append(f"{subject} is over {limit}: {found}.")
         elif row.fault:
             unmeasured.append(f"Cannot hold {subject} to {limit}: {row.fault}.")
         elif found.ratio > most:
             rounds = f" after {counted(len(row.ratios), 'round')}" if row.ratios else ""
-            undecided.append(
-                f"{subject} seems over {limit}, but that is not sure{rounds}: {change_text(wide)}."
-            )
+            undecided.append(f"{subject} seems over {limit}, but that is not sure{rounds}: {wide}.")
         elif found.high > most:
-            unclear.append(f"{subject} seems within {limit}, but not surely: {change_text(found)}.")
+            unclear.append(f"{subject} seems within {limit}, but not surely: {found}.")
     return Gate(limits, over, undecided, unmeasured, unclear)
 
 

@@ -19,7 +19,7 @@ from labkit.toolchains.ghc import find_ghc
         ("reproduce --scale huge", "'smoke', 'quick' or 'paper'"),
         ("reproduce --fresh --out x", "Leave out --fresh or --out"),
         ("run nothing", "or one of: .*parallel_gc"),
-        ("run parallel_gc -p ronds 3", "Did you mean 'rounds'.*compilers, workloads"),
+        ("run parallel_gc -p ronds 3", "Did you mean 'rounds'.*compilers, .*workloads"),
         ("run parallel_gc -p rounds=3 --scale smoke", "two words"),
         ("run parallel_gc -p rounds 3 -p rounds 4", "given twice"),
         ("run parallel_gc -p rounds -3", "greater than or equal to 1"),
@@ -55,7 +55,9 @@ def test_help_loads_no_heavy_library():
 
 def test_list_gives_parameters_with_defaults_and_meanings(capsys):
     assert main(["list"]) == 0
-    assert re.search(r'compilers +\["8.10.7", "9.12.1"\] +pinned GHC', capsys.readouterr().out)
+    assert re.search(
+        r'workloads +\["compiler", "allocator", "parallel"\] +any of', capsys.readouterr().out
+    )
 
 
 def test_doctor_gives_cores_load_and_how_to_remove_each_toolchain(capsys):

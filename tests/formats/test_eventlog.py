@@ -86,7 +86,7 @@ def test_nothing_after_damage_is_trusted(small, filler):
 
 
 @settings(max_examples=250)
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::RuntimeWarning")  # as NumPy gives for an overflow
 @given(
     st.lists(
         st.tuples(st.floats(0, 1), st.integers(0, 8), st.binary(max_size=8) | st.just(b"\xff" * 8)),

@@ -96,7 +96,11 @@ def content(reading):
 def test_a_pasted_text_reads_as_the_clean_one(texts, name, dress):
     (clean,) = read_any(texts[name].encode())
     assert (clean.format, clean.damage) == (FORMATS[name], "")
-    assert list(map(content, read_any(DRESSES[dress](texts[name])))) == [content(clean)]
+    (pasted,) = read_any(DRESSES[dress](texts[name]))
+    if (name, dress) == ("totals", "no last newline"):  # it ends in a number, which may go on
+        assert (pasted.figures, "may be cut" in pasted.damage) == (clean.figures, True)
+    else:
+        assert content(pasted) == content(clean)
 
 
 def test_several_runs_in_one_file_come_in_its_order(texts):
@@ -121,6 +125,13 @@ def test_a_cut_text_gives_true_figures_and_says_where_it_ends(texts, name, data)
         )
     if name != "hls":  # a table may end after any row
         assert "line" in cut.damage or cut.figures == whole.figures
+
+
+def test_a_count_that_may_be_cut_is_not_taken_for_whole():
+    (short,) = read_any(b"==1== I refs:        139")
+    (doubtful,) = read_any(b"==1== I refs:        139,195")
+    assert (short.figures, doubtful.figures) == ({}, {"instructions": 139195})
+    assert short.damage == doubtful.damage == "line 1 has no end, so its count may be cut short"
 
 
 @pytest.mark.parametrize("name", FORMATS)

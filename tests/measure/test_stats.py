@@ -10,7 +10,14 @@ from scipy.special import stdtrit
 from labkit.measure.experiment import Benchmark, Variant
 from labkit.measure.plans import Experiment
 from labkit.measure.runner import schedule
-from labkit.measure.stats import Comparison, allowing_for_failures, paired_ratio, t_quantile
+from labkit.measure.stats import (
+    Comparison,
+    allowing_for_failures,
+    mean_by_round,
+    paired_ratio,
+    rounds_to_decide,
+    t_quantile,
+)
 
 times = st.floats(1e-6, 1e6)
 pairs = st.lists(st.tuples(times, times), min_size=2, max_size=30)
@@ -108,3 +115,24 @@ def test_the_t_quantile_is_scipys(freedom):
 def test_a_side_that_failed_can_only_be_the_worse(ratio, variant, baseline, direction):
     found = Comparison(ratio, 0.9 * ratio, 1.1 * ratio, rounds=9)
     assert allowing_for_failures(found, variant, baseline).direction == direction
+
+
+@pytest.mark.parametrize(("change", "noise"), [(0.2, 0.1), (0.1, 0.05), (0.5, 0.2)])
+def test_the_rounds_that_a_pilot_plans_mostly_decide_and_keep_their_coverage(change, noise):
+    rng, decided, covered = np.random.default_rng(1), 0, 0
+
+    def measured(rounds):
+        return paired_ratio(np.exp(rng.normal(change, noise, rounds)), [1] * rounds)
+
+    for _ in range(1000):
+        found = measured(rounds_to_decide(measured(3), 0.05, most=40))
+        decided += found.direction > 0
+        covered += found.low <= math.exp(change) <= found.high
+    assert decided > 900
+    assert 925 < covered < 975  # 950, give or take 3.6 standard deviations
+
+
+def test_a_mean_of_benchmarks_uses_the_rounds_that_all_have():
+    halved, same = ({1: 1, 2: 1, 3: 1}, {1: 4, 2: 4, 3: 4}), ({1: 5, 2: 5}, {1: 5, 2: 5})
+    found = mean_by_round([halved, same])
+    assert (found.ratio, found.rounds) == (pytest.approx(0.5), 2)

@@ -8,11 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from labkit import Run
+from labkit.changes import TIME
 from labkit.errors import InputError, LabkitError, LimitError, MeasurementError, UndecidedError
 from labkit.measure.counts import count_ratio, is_unchanged
 from labkit.measure.stats import MOST_LOOKS, Comparison, confidence_at, paired_ratio, share_of_error
 from labkit.running.further_rounds import LONGEST_S, is_open, next_look
-from labkit.running.gate import METRIC_NAMES, Gated, format_change, judge, parse_limits
+from labkit.running.gate import METRIC_NAMES, Gated, judge, parse_limits
 
 
 def test_limits_as_people_type_them():
@@ -27,13 +28,19 @@ def test_a_bad_limit_is_refused(text):
 
 
 def gate(found):
-    return judge({"time": 5}, [Gated("new", "time", found), Gated("new", "cpu", None)])
+    return judge(
+        {"time": 5}, [Gated("new", "time", found and found.of(TIME)), Gated("new", "cpu", None)]
+    )
 
 
 def test_only_an_estimate_within_its_limit_passes():
-    with pytest.raises(LimitError, match=r"over the limit of 5% on time: \+10.0% \(\+6.0% to"):
+    with pytest.raises(
+        LimitError, match=r"over the limit of 5% on time: 1.10 times as slow \(1.06 to"
+    ):
         gate(Comparison(1.1, 1.06, 1.14, 10)).require_within()
-    with pytest.raises(UndecidedError, match=r"seems over .* not sure: \+366.0%") as raised:
+    with pytest.raises(
+        UndecidedError, match=r"seems over .* not sure: 4.66 times as slow"
+    ) as raised:
         gate(Comparison(4.66, 0.9, 24, 3)).require_within()
     assert raised.value.exit_status == 4
     unclear = gate(Comparison(1.03, 0.98, 1.08, 10))
@@ -183,10 +190,3 @@ def test_compare_counts_allocation_without_rtsopts(cli, probe):
 
 def test_compare_builds_nothing_to_put_a_limit_on(cli):
     assert cli("compare", "true", "true", "--fail-over=build=5").returncode == 2
-
-
-@pytest.mark.parametrize(
-    ("ratio", "text"), [(1, "0%"), (1.0012, "+0.12%"), (0.5, "-50.0%"), (271.904, "+27,090%")]
-)
-def test_a_change_has_only_digits_that_mean_something(ratio, text):
-    assert format_change(ratio) == text

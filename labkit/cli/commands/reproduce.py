@@ -9,7 +9,7 @@ import click
 
 import labkit
 from labkit.cli.flags import with_flags
-from labkit.cli.sections import print_claims
+from labkit.cli.sections import print_answer
 from labkit.measure.settings import StudySettings
 from labkit.workbench.index import INDEX
 
@@ -23,8 +23,8 @@ def command(
     names: tuple[str, ...], scale: str | None, scheduler: str | None, out: str | None, fresh: bool
 ) -> int:
     claims = labkit.reproduce(names, scale=scale, out=out, fresh=fresh, scheduler=scheduler)
-    for study, rows in claims.groupby("study", sort=False):
-        print_claims(str(study), rows)
+    for study, paragraphs in claims.attrs["answers"].items():
+        print_answer(study, paragraphs)
     print(f"Reports: {claims.attrs['folder'] / INDEX}")
     errors = claims.attrs["errors"]
     if errors:

@@ -11,7 +11,7 @@ import labkit
 from labkit.cli.conclusion import conclude
 from labkit.cli.flags import with_flags
 from labkit.cli.parameter_files import read_parameters
-from labkit.cli.sections import print_claims
+from labkit.cli.sections import print_answer, print_claims
 from labkit.errors import InputError
 from labkit.measure.run_folder import CLAIMS
 from labkit.measure.settings import StudySettings
@@ -48,7 +48,13 @@ def command(
     parameters: dict[str, object] = {}
     for file in files:
         parameters |= read_parameters(Path(file).expanduser())
+    # Not above, so that --help need not wait for them.
+    from labkit.workbench.catalog import find_notebook
+    from labkit.workbench.overview import in_a_few_lines
+
     run = labkit.run(notebook, parameters | values, **options)
-    if (run.folder / CLAIMS).exists():
+    if study := find_notebook(notebook).study:
+        print_answer(study.name, in_a_few_lines(study, run))
+    elif (run.folder / CLAIMS).exists():
         print_claims(run.manifest.notebook, run.claims)
     conclude(run)

@@ -10,6 +10,7 @@ HELD = "heap held"
 # Of a profile: the totals of one run of the command, and the samples of all its `RUNS`.
 SAMPLED_TIME, SAMPLED_ALLOCATION = "sampled time", "sampled allocation"
 SAMPLES, ALLOCATION_SAMPLES, RUNS = "samples", "allocation samples", "runs"
+WORKING_TREE_NAME = "working tree"
 METRICS = {
     "time": Metric("s"),
     "cpu": Metric("s"),

@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
+from labkit.changes import kind_of
 from labkit.commands.bench import outputs
 from labkit.commands.bench.facts import (
     BUILD,
     HELD,
     INSTRUCTIONS,
+    METRICS,
     PROFILES,
     REPEATED_BUILDS,
     RESIDENCY,
@@ -40,6 +42,11 @@ class Figure(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.metric} of {self.benchmark}" if self.benchmark else self.metric
+
+    @property
+    def kind(self) -> str:
+        """Of the words for a change in it."""
+        return kind_of(self.metric, METRICS[self.metric].unit)
 
 
 class Figures:
@@ -113,7 +120,7 @@ class Figures:
         return self.value(variant, Figure("rss")) <= self._rss_floor_bytes
 
     def compare(self, variant: str, baseline: str, figure: Figure) -> Comparison:
-        found = self._compare(variant, baseline, figure)
+        found = self._compare(variant, baseline, figure).of(figure.kind)
         return allowing_for_failures(found, self.failure(variant), self.failure(baseline))
 
     def _compare(self, variant: str, baseline: str, figure: Figure) -> Comparison:

@@ -5,10 +5,10 @@ import math
 import altair as alt
 import pandas as pd
 
+from labkit.changes import format_change
 from labkit.charts.theme import INK, PALETTE, Chart, finish
 from labkit.commands.bench.facts import History
 from labkit.commands.bench.result import BenchResult
-from labkit.running.gate import change_text, format_change
 
 _MOST_PANELS = 12
 _ROOM_FOR_LABEL = 18  # pixels above the highest dot
@@ -73,14 +73,14 @@ def _points(result: BenchResult, history: History) -> pd.DataFrame:
                 "subject": outcome.candidate.subject,
                 "failed": bool(outcome.failure),
                 "reading": outcome.failure,
-                "step": "" if step is None else format_change(step),
+                "step": "" if step is None else format_change(step, figure.kind),
             }
             if found := outcome.figures.get(figure):
                 change = found.change
                 ratios = (change.ratio, change.low, change.high) if change else (1, 1, 1)
                 for key, ratio in zip(("percent", "low", "high"), ratios, strict=True):
                     row[key] = 100 * (ratio - 1) if math.isfinite(ratio) else None
-                row["reading"] = change_text(change) if change else "the baseline"
+                row["reading"] = str(change) if change else "the baseline"
             rows.append(row)
     table = pd.DataFrame(rows)
     if "percent" not in table:

@@ -102,7 +102,7 @@ def _words(settings: BenchSettings) -> list[str]:
         except ValueError as error:
             raise InputError(f"Cannot split {words[0]!r}: {str(error).lower()}.") from None
     if not words or not words[0] or "\0" in "".join(words):
-        raise InputError("There is nothing to run. Give a command after --.")
+        raise InputError("There is nothing to run. Give a command; in a shell, it goes after --.")
     return words
 
 

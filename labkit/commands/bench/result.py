@@ -19,7 +19,7 @@ from labkit.lazy import pd
 from labkit.measure.results import CommandResult
 from labkit.measure.run import Run
 from labkit.measure.screening import indented
-from labkit.running.gate import Gate, change_text, judge
+from labkit.running.gate import Gate, judge
 from labkit.units import format_quantity
 
 COLUMNS = ["metric", "variant", "value", "change", "verdict"]
@@ -50,7 +50,7 @@ class BenchResult(CommandResult):
                 str(figure),
                 outcome.name,
                 self._value_text(figure, found.value),
-                change_text(found.change) if found.change else "",
+                str(found.change or ""),
                 found.verdict,
             ]
             for figure in self.figures
@@ -58,7 +58,7 @@ class BenchResult(CommandResult):
             if (found := outcome.figures.get(figure))
         ]
         return rows + [
-            ["", each.name, "", each.failure, ""] for each in self.outcomes if each.failure
+            ["all", each.name, "", each.failure, ""] for each in self.outcomes if each.failure
         ]
 
     def _value_text(self, figure: Figure, value: float) -> str:
@@ -73,7 +73,7 @@ class BenchResult(CommandResult):
             written = [markdown_table(columns, rows) for columns, rows in tables]
             return "\n\n".join([*map(as_text, self.answer), *written, *map(as_text, self.notes)])
         parts = [aligned([columns, *rows]) for columns, rows in tables]
-        parts += ["\n".join(self.notes), "\n".join(self.answer)]
+        parts = ["\n".join(self.answer), *parts, "\n".join(self.notes)]
         return "\n\n".join(filter(None, parts))
 
     def as_json(self) -> object:
@@ -139,7 +139,8 @@ def conclude(run: Run) -> BenchResult:
     baseline = next((each.name for each in outcomes if each.figures), "")
     inner = {name for history in histories for name in history.names[:-1]}
     others = [each for each in outcomes if each.name != baseline and each.name not in inner]
-    answer = [wording.history_sentence(each, outcomes, steps) for each in histories]
+    answer = wording.opening(others, steps)
+    answer += [wording.history_sentence(each, outcomes, steps) for each in histories]
     answer += wording.step_sentences(steps)
     answer += [wording.variant_sentence(each, baseline) for each in others]
     explanation = explanation_of(run) if settings.profile else Explanation()

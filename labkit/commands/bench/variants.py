@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from itertools import product
 from pathlib import Path
 
-from labkit.commands.bench.facts import Candidate, History
+from labkit.commands.bench.facts import WORKING_TREE_NAME, Candidate, History
 from labkit.commands.bench.settings import BenchSettings
 from labkit.errors import InputError
 from labkit.files import hide_home
@@ -57,7 +57,7 @@ def candidates_of(
 
 def _revisions(folder: Path, text: str) -> list[_Revision]:
     if text == WORKING_TREE:
-        return [("working tree", None, "")]
+        return [(WORKING_TREE_NAME, None, "")]
     if ".." in text:
         return [(each.hash[:7], each.hash, each.subject) for each in resolve_range(folder, text)]
     commit = resolve_commit(folder, text)

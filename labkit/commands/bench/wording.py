@@ -2,21 +2,72 @@
 
 from collections.abc import Sequence
 
-from labkit.commands.bench.facts import History
+from labkit.changes import percent
+from labkit.commands.bench.facts import WORKING_TREE_NAME, History
 from labkit.commands.bench.figures import COUNTS, Figure, Figures
 from labkit.commands.bench.findings import Outcome, Step
 from labkit.measure.counts import spread
 from labkit.measure.run import Run
-from labkit.running.gate import change_text, format_change
+from labkit.measure.stats import Comparison
 from labkit.units import counted, format_bytes
 
 _MOST_LISTED = 4
+_THINGS = {
+    "cpu": "CPU time",
+    "rss": "peak RSS",
+    "allocated": "allocation",
+    "build": "the build",
+}
 
 
 def _listed(parts: Sequence[str]) -> str:
     if len(parts) <= _MOST_LISTED:
-        return ", ".join(parts)
-    return f"{', '.join(parts[:_MOST_LISTED])} and {len(parts) - _MOST_LISTED:,} more"
+        return "; ".join(parts)
+    return f"{'; '.join(parts[:_MOST_LISTED])} and {len(parts) - _MOST_LISTED:,} more"
+
+
+def opening(outcomes: Sequence[Outcome], steps: Sequence[Step]) -> list[str]:
+    """Whether anything got worse, by the largest change. Empty if nothing could be compared."""
+    stepped = [(step.newer.name, step.figure, step.change) for step in steps]
+    judged = [
+        (outcome.name, figure, found)
+        for outcome in outcomes
+        for figure, found in outcome.figures.items()
+        if found.change and found.change.has_interval and not outcome.has_other_output
+    ]
+    moved = stepped + [
+        (name, figure, found.change)
+        for name, figure, found in judged
+        if found.change and found.verdict in ("better", "worse")
+    ]
+    # CPU time moves with elapsed time, and people wait for the latter.
+    timed = {(name, change.ratio > 1) for name, figure, change in moved if figure.metric == "time"}
+    moved = [
+        (name, figure, change)
+        for name, figure, change in moved
+        if figure.metric != "cpu" or (name, change.ratio > 1) not in timed
+    ]
+    if worse := [each for each in moved if each[2].ratio > 1]:
+        # A step names the commit, so it comes before the range's whole change.
+        at_steps = [each for each in worse if each in stepped]
+        name, figure, change = max(at_steps or worse, key=lambda each: each[2].ratio)
+        return [f"Worse: {_where(name)}, {_changed(figure, change)}."]
+    if moved:
+        name, figure, change = max(moved, key=lambda each: each[2].ratio)
+        return [f"Better: {_where(name)}, {_changed(figure, change)}."]
+    return ["Nothing is clearly better or worse."] if judged else []
+
+
+def _where(name: str) -> str:
+    return f"in the {name}" if name == WORKING_TREE_NAME else f"at {name}"
+
+
+def _changed(figure: Figure, change: Comparison) -> str:
+    if figure.metric == "time":
+        return f"{figure.benchmark or 'the command'} is {change.estimate}"
+    thing = _THINGS.get(figure.metric, figure.metric)
+    within = f" in {figure.benchmark}" if figure.benchmark else ""
+    return f"{thing}{within} {'are' if thing == 'instructions' else 'is'} {change.estimate}"
 
 
 def variant_sentence(outcome: Outcome, baseline: str) -> str:
@@ -29,14 +80,14 @@ def variant_sentence(outcome: Outcome, baseline: str) -> str:
     clauses = []
     for verdict in ("worse", "better"):
         changes = [
-            f"{figure} {change_text(each.change)}"
+            f"{figure}, {each.change}"
             for figure, each in outcome.figures.items()
             if each.change and each.verdict == verdict
         ]
         if changes:
             clauses.append(f"{verdict} in {_listed(changes)}")
     if clauses:
-        return f"Against {baseline}, {outcome.name} is {'; and '.join(clauses)}."
+        return f"Against {baseline}, {outcome.name} is {'. It is '.join(clauses)}."
     if outcome.lapse:
         return f"{outcome.lapse}, so it is not better than {baseline}."
     said = f"No metric tells {outcome.name} from {baseline}."
@@ -64,7 +115,7 @@ def step_sentences(steps: Sequence[Step]) -> list[str]:
         by_commit.setdefault(step.newer.name, []).append(step)
     sentences = []
     for name, found in by_commit.items():
-        changes = _listed([f"{step.figure} {change_text(step.change)}" for step in found])
+        changes = _listed([f"{step.figure}, {step.change}" for step in found])
         sentences.append(f"At {name} “{found[0].newer.subject}”: {changes}.")
         if found[0].has_other_output:
             sentences[-1] += " The output changes there too."
@@ -119,7 +170,7 @@ def _count_notes(figures: Figures, working: Sequence[Outcome]) -> list[str]:
             if figure.metric == metric
         ]
         if spreads:
-            moves.append(f"{metric} by {format_change(max(spreads)).lstrip('+')}")
+            moves.append(f"{metric} by {percent(max(spreads))}")
     if moves:
         notes.append(f"Between rounds of one variant, counts moved at most: {', '.join(moves)}.")
     return notes

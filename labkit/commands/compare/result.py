@@ -15,12 +15,13 @@ from labkit.measure.results import CommandResult
 from labkit.measure.run import Run
 from labkit.measure.screening import how_it_failed
 from labkit.measure.stats import FEWEST_ROUNDS, Comparison
+from labkit.measure.wording import interval_sentence
 from labkit.running.gate import Gate, judge
 from labkit.running.pauses import MAJORS, WHAT_PAUSES_ARE
 from labkit.units import format_bytes, format_seconds
 
-COLUMNS = ["command", "elapsed", "CPU", "peak RSS", "ratio (95% interval)", "verdict"]
-PAUSE_COLUMNS = ["command", "longest pause", "ratio of longest", "p99 pause", "ratio of p99"]
+COLUMNS = ["command", "elapsed", "CPU", "peak RSS", "change (95% interval)", "verdict"]
+PAUSE_COLUMNS = ["command", "longest pause", "change in longest", "p99 pause", "change in p99"]
 
 _AT_MOST = "\N{LESS-THAN OR EQUAL TO}"
 
@@ -117,7 +118,7 @@ class CompareResult(CommandResult):
 
     def notes(self) -> list[str]:
         notes = [
-            f"Times and RSS are {self.origin} medians. Ratios are of elapsed time, within rounds."
+            f"Times and RSS are {self.origin} medians. Changes are of elapsed time, within rounds."
         ]
         notes += [f"{each.failure}, so it is never the faster." for each in self._survivors()]
         if self.is_server:
@@ -129,10 +130,10 @@ class CompareResult(CommandResult):
         return [*notes, *self.gate.sentences()]
 
     def text(self) -> str:
-        lines = [aligned([COLUMNS, *self.rows()]), *self.notes()]
+        lines = [*self.answer[:1], "", aligned([COLUMNS, *self.rows()]), *self.notes()]
         if rows := self.pause_rows():
             lines += ["", aligned([PAUSE_COLUMNS, *rows]), *self.pause_notes()]
-        return "\n".join(lines)
+        return "\n".join(lines).lstrip("\n")
 
     def as_json(self) -> list[dict[str, object]]:
         return [
@@ -214,8 +215,8 @@ def _sentence(name: str, baseline: str, found: Comparison) -> str:
     if found.is_biased:
         return f"Cannot tell “{name}” from “{baseline}”: {found.caveat}."
     if found.direction == 0:
-        return f"Cannot tell “{name}” from “{baseline}”: the ratio is {found}."
-    return f"“{name}” is {found.speed}: {found} times as long as “{baseline}”."
+        return f"Cannot tell “{name}” from “{baseline}”. {interval_sentence(found)}".rstrip()
+    return f"“{name}” is {found.estimate} as “{baseline}”. {interval_sentence(found)}".rstrip()
 
 
 def _json_value(key: str, value: object) -> object:

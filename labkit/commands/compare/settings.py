@@ -7,6 +7,7 @@ from pydantic import Field
 from labkit.measure.parameters import operand, option
 from labkit.measure.settings import ClusterSettings, Rounds
 from labkit.measure.value_types import Items, Maybe, Text
+from labkit.running.command_lines import program_name
 from labkit.running.exit_status import ExitStatuses, exit_status_option
 from labkit.running.gate import fail_over_option
 from labkit.running.servers import ServerSettings
@@ -27,3 +28,7 @@ class CompareSettings(ServerSettings, ClusterSettings):
     stdin: Maybe[Text] = option(None, "a file to give every run as standard input", metavar="FILE")
     fail_over: Items[Text] = fail_over_option()
     pauses: bool = option(False, "for Haskell servers: compare their GC pauses too")
+
+    @property
+    def subject(self) -> str:
+        return ", ".join(dict.fromkeys(program_name(each.split()) for each in self.commands))

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
+from labkit.files import name_in_title
 from labkit.measure.parameters import operand, option, rest
 from labkit.measure.settings import Settings, TimeLimit
 from labkit.measure.value_types import Items, Maybe, Text
@@ -36,3 +37,7 @@ class ProfileSettings(Settings):
     def own_folder(self) -> Path | None:
         path = Path(self.target or "").expanduser()
         return path if self.target and path.is_dir() else None
+
+    @property
+    def subject(self) -> str:
+        return name_in_title(self.target) if self.target else ""

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from labkit.commands.profile.settings import ProfileSettings
 from labkit.errors import InputError
-from labkit.files import file_sha256
+from labkit.files import file_sha256, require_existing
 from labkit.measure.experiment import Harness
 from labkit.project.programs import Build, OneProgram
 from labkit.project.project import Project, split_options
@@ -53,6 +53,8 @@ class Target:
 def open_target(settings: ProfileSettings) -> Target:
     named = os.path.expanduser(settings.target or EXAMPLE)
     path = Path(named if os.path.exists(named) else shutil.which(named) or named).absolute()
+    if not path.exists():
+        require_existing(named)
     flags = split_options(settings.ghc_options)
     if settings.exe and not path.is_dir():
         raise InputError("--exe chooses among a project's executables. Name the project's folder.")

@@ -45,10 +45,10 @@ _SINGLE_RUNS = "Single runs, with no interval: a small difference may be noise."
 
 def verdict(logs: Sequence[Log]) -> list[Exhibit]:
     findings = findings_listing(logs[:_MOST_LISTED])
-    lead = answer(logs)
+    lead = [each.sentence() for each in compare_suites(logs)]
     if first := next((finding for log in logs for finding in log.findings), None):
-        lead = [f"{lead[0].removesuffix(':')}.", f"The first: {first.summary} {first.advice}"]
-    lead += [each.sentence() for each in compare_suites(logs)]
+        lead.append(f"{first.summary} {first.advice}")
+    lead += answer(logs)
     return [Prose(lead, kind="lead"), _table(findings) if findings.rows else Prose([])]
 
 

@@ -24,6 +24,7 @@ from labkit.measure.run import Run
 
 _MOST_RUNS_OF_A_FILE = 20
 _WIDTH = 100
+_ALL_ROWS = "The report of --out has them all."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +36,9 @@ class ReadResult(CommandResult):
 
     def text(self) -> str:
         files = groupby(self.logs, lambda log: log.file)
-        parts = [part for _, logs in files for part in _file_texts(list(logs))]
+        has_findings = any(log.findings for log in self.logs)
+        parts = [self.answer[0]] if has_findings else []
+        parts += [part for _, logs in files for part in _file_texts(list(logs))]
         parts += [_listing_text(each.listing()) for each in compare_suites(self.logs)]
         return "\n\n".join(parts)
 
@@ -56,7 +59,7 @@ class ReadResult(CommandResult):
 
 def result_of(logs: Sequence[Log], refusals: Sequence[str] = ()) -> ReadResult:
     summaries = dict.fromkeys(finding.summary for log in logs for finding in log.findings)
-    return ReadResult(answer=[*tables.answer(logs), *summaries], logs=logs, refusals=refusals)
+    return ReadResult(answer=[*summaries, *tables.answer(logs)], logs=logs, refusals=refusals)
 
 
 def _file_texts(logs: Sequence[Log]) -> list[str]:
@@ -70,8 +73,13 @@ def _file_texts(logs: Sequence[Log]) -> list[str]:
 
 
 def _listing_text(listing: Listing) -> str:
-    notes = (textwrap.fill(note, _WIDTH, break_on_hyphens=False) for note in listing.notes)
-    lines = [listing.caption, aligned([listing.columns, *listing.rows]), *notes]
+    rows, said = listing.rows[: listing.printed], list(listing.notes)
+    if len(rows) < len(listing.rows):
+        said.insert(
+            0, f"These are the first {len(rows):,} of {len(listing.rows):,} rows. {_ALL_ROWS}"
+        )
+    notes = (textwrap.fill(note, _WIDTH, break_on_hyphens=False) for note in said)
+    lines = [listing.caption, aligned([listing.columns, *rows]), *notes]
     return "\n".join(filter(None, lines))
 
 

@@ -1,8 +1,12 @@
 """The parameters of `read`."""
 
+import os
+
 from labkit.measure.parameters import operand, option
 from labkit.measure.settings import FolderSettings
 from labkit.measure.value_types import Items, Maybe, Text
+
+_MOST_NAMED = 3
 
 
 class InspectSettings(FolderSettings):
@@ -10,3 +14,8 @@ class InspectSettings(FolderSettings):
         [], "the logs and profiles; - is standard input", metavar="FILE", many=True
     )
     out: Maybe[Text] = option(None, "a folder for a report with charts", metavar="DIR")
+
+    @property
+    def subject(self) -> str:
+        names = [os.path.basename(each) for each in self.files if each != "-"]
+        return ", ".join(names) if len(names) <= _MOST_NAMED else f"{len(names):,} files"

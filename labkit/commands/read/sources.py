@@ -16,6 +16,7 @@ from labkit.commands.read.case import Finding
 from labkit.commands.read.findings import diagnose
 from labkit.commands.read.masking import masked, secrets_in_logs
 from labkit.errors import InputError, explained_os_errors
+from labkit.files import require_existing
 from labkit.formats.any_format import TooManyRunsError, format_of, read_any, read_stream
 from labkit.formats.reading import Reading, UnreadableError
 from labkit.formats.strict_json import strict_json
@@ -88,6 +89,7 @@ def _read_file(file: str) -> list[Reading]:
         if sys.stdin is None:
             raise UnreadableError("is closed. Name a file.")
         return read_stream(cast(io.BufferedReader, sys.stdin.buffer))
+    require_existing(file)
     path = Path(os.path.expanduser(file))
     if path.is_dir():
         raise UnreadableError("is a folder. Name the files in it.")

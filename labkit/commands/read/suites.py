@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from labkit.changes import AMOUNT, TIME, format_change
 from labkit.commands.read.sources import Log
 from labkit.formats.benchmark_rows import MOST_COMPARED, SUITE_FORMATS, numbered
-from labkit.formats.views import Listing, only_the_first, shortened
+from labkit.formats.views import Listing, shortened
 from labkit.measure.stats import Comparison
-from labkit.running.gate import change_text, format_change
 from labkit.units import counted, format_seconds
 
-_MOST_LISTED, _MOST_NAMED = 200, 3
+_MOST_PRINTED, _MOST_NAMED = 200, 3
 _NOISE = (
     "Each range is from the files' own bounds: criterion's interval, or tasty-bench's two standard "
     "deviations. Those do not cover a change in the machine between the runs; `labkit bench` does."
@@ -60,7 +60,8 @@ class SuiteComparison:
         verdicts = Counter(each.verdict for each in self.changes)
         said = (
             f"Against {self.old.label}, {self.new.label} is worse in {verdicts['worse']:,} and "
-            f"better in {verdicts['better']:,} of {counted(len(self.changes), 'benchmark')}."
+            f"better in {verdicts['better']:,}. "
+            f"That is of {counted(len(self.changes), 'benchmark')}."
         )
         return " ".join([said, *self._left_out()])
 
@@ -90,16 +91,15 @@ class SuiteComparison:
                 shortened(each.name),
                 format_seconds(each.old_s),
                 format_seconds(each.new_s),
-                change_text(each.time),
+                str(each.time.of(TIME)),
                 each.verdict,
-                "" if math.isnan(each.allocated) else format_change(each.allocated),
+                "" if math.isnan(each.allocated) else format_change(each.allocated, AMOUNT),
             ]
-            for each in ordered[:_MOST_LISTED]
+            for each in ordered
         ]
         if not any(row[-1] for row in rows):
             columns, rows = columns[:-1], [row[:-1] for row in rows]
-        cut = only_the_first(len(rows), len(ordered), "benchmarks")
-        return Listing(columns, rows, self.sentence(), [*cut, _NOISE])
+        return Listing(columns, rows, self.sentence(), [_NOISE], printed=_MOST_PRINTED)
 
 
 def compare_suites(logs: Sequence[Log]) -> Iterator[SuiteComparison]:

@@ -105,7 +105,7 @@ def answer(logs: Sequence[Log]) -> list[str]:
     if cut := sum(bool(log.reading.damage) for log in logs):
         sentences[0] += " It is incomplete." if len(logs) == 1 else f" Incomplete: {cut}."
     if found := sum(len(log.findings) for log in logs):
-        sentences[0] += f" {counted(found, 'finding')}, with what to try next:"
+        sentences[0] += f" There {'is' if found == 1 else 'are'} {counted(found, 'finding')}."
     elif any(format_of(log.reading).is_diagnosed for log in logs):
         sentences[0] += " No finding: the figures that are there show none of the usual troubles."
     return sentences

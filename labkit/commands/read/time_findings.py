@@ -42,7 +42,7 @@ def _parallel_gc(case: Case) -> Weighed | None:
     advice = "Try +RTS -qg, which turns parallel GC off"
     if figures.get("minor_parallel") != 0 and "-qg1" not in case.flags:
         advice += ", or -qg1, which keeps it for major collections"
-    summary = "Parallel GC does not pay: one thread does most of the copying while the others wait."
+    summary = "Parallel GC may not pay: one thread does most of the copying while the others wait."
     finding = Finding("parallel-gc", summary, evidence, f"{advice}. {TUNE}")
     return Weighed(max(costly.values(), default=_NOTABLE_GC_SHARE), finding)
 

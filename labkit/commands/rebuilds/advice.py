@@ -18,12 +18,13 @@ from labkit.commands.rebuilds.facts import (
 )
 from labkit.measure.records import WITHHELD, BenchmarkPlan
 from labkit.measure.run import Run
-from labkit.measure.stats import Comparison
+from labkit.measure.stats import FEWEST_ROUNDS, Comparison
+from labkit.measure.wording import speed
 from labkit.units import counted
 
 _LONGEST_QUOTE = 200
 # The most that it may take of the usual time: from three rounds on, and with fewer.
-_HELPS, _HELPS_AT_A_GLANCE, _ENOUGH_ROUNDS = 0.97, 0.9, 3
+_HELPS, _HELPS_AT_A_GLANCE = 0.97, 0.9
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,13 +57,10 @@ class Advice:
         if failure := way.failure or self.usual.failure:
             return f"With {way.name}, {self.what} could not be measured: {failure}."
         found = way.comparison
-        verdict = ": cannot tell without --rounds 3"
-        if found.has_interval:
-            verdict = found.in_words("", ": cannot tell", ": slower")
         count = "as many modules"
         if way.modules != self.usual.modules:
             count = f"{counted(round(way.modules), 'module')} in place of {self.usual.modules:,.0f}"
-        return f"With {way.name}, {self.what} compiles {count}, in {found} of the time{verdict}."
+        return f"With {way.name}, {self.what} is {speed(found)}, and GHC visits {count}."
 
     def ratios(self, way: Way) -> dict[str, float]:
         """Of each edit's median time to the usual one."""
@@ -92,7 +90,7 @@ def helps(run: Run, benchmark: str, variant: str) -> bool:
     """Whether it was faster in every round, and by enough."""
     usual, own = (run.values(benchmark, name, ELAPSED) for name in (AS_IT_IS, variant))
     ratios = [own[each] / usual[each] for each in own if usual.get(each)]
-    limit = _HELPS if len(ratios) >= _ENOUGH_ROUNDS else _HELPS_AT_A_GLANCE
+    limit = _HELPS if len(ratios) >= FEWEST_ROUNDS else _HELPS_AT_A_GLANCE
     return len(ratios) == len(usual) > 0 and max(ratios) < 1 and median(ratios) <= limit
 
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from labkit.changes import TIME, format_change
 from labkit.charts.text import Table
 from labkit.commands.rebuilds.advice import Advice
 from labkit.commands.rebuilds.facts import CONFIRMATION, REMEDIES, SPLICE_PLUGIN
 from labkit.measure.run import Run
-from labkit.units import format_number
+from labkit.measure.wording import interval_sentence
 
 _VENDORING = (
     "`labkit splice-plugin --vendor DIR` writes the plugin as a package for a team to keep."
@@ -39,15 +40,16 @@ def block_of(run: Run, advice: Sequence[Advice]) -> Block | None:
     factors, (way,) = run.plans[CONFIRMATION].factors, confirmed.others
     is_unsure = way.comparison.has_interval and way.comparison.high >= 1
     if way.failure or is_unsure or not way.helps:
-        outcome = "failed" if way.failure else f"took {way.comparison} of the time, which is unsure"
+        outcome = "failed" if way.failure else f"was {way.comparison}, which is unsure"
         return Block(f"In fresh builds, {factors['chosen']} {outcome}, so nothing is offered.")
+    sure = interval_sentence(way.comparison) or "The rounds were too few for an interval."
     sentence = (
-        f"With {factors['chosen']}, {confirmed.what} takes {way.comparison} of the time, "
-        f"in fresh builds{'' if way.comparison.has_interval else ' but too few for an interval'}."
+        f"With {factors['chosen']}, {confirmed.what} rebuilds {way.comparison.estimate}. "
+        f"That was confirmed in fresh builds. {sure}"
     )
     if len(ratios := confirmed.ratios(way)) > 1:
         edit = max(ratios, key=ratios.__getitem__)
-        sentence += f" The edit that gains least, {edit}, takes {format_number(ratios[edit])}."
+        sentence += f" The edit that gains least, {edit}, is {format_change(ratios[edit], TIME)}."
     return Block(sentence, str(factors["block"]))
 
 

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from labkit.changes import TIME, format_change
 from labkit.charts.bars import bars_chart
 from labkit.charts.module_map import KEPT, module_map
 from labkit.charts.text import Prose, Table
@@ -19,7 +20,7 @@ from labkit.commands.rebuilds.waiting import PARTS
 from labkit.formats.pass_timings import PHASES
 from labkit.measure.run import Run
 from labkit.project.history import MOST_COMMITS_COUNTED
-from labkit.units import counted, format_number, format_quantity, format_seconds
+from labkit.units import counted, format_quantity, format_seconds
 
 _COLORS = {
     causes.EDITED: PALETTE[6],
@@ -194,11 +195,11 @@ def _advice_table(advice: Advice, origin: str) -> Table:
             format_quantity(way.modules, "count"),
             format_seconds(way.elapsed_s),
             "" if way is advice.usual else str(way.comparison),
-            *(format_number(ratios[edit]) if edit in ratios else "" for edit in edits),
+            *(format_change(ratios[edit], TIME) if edit in ratios else "" for edit in edits),
         ]
         failed = ["", "", "failed", *[""] * len(edits)]
         rows.append([way.name, *(failed if way.failure else figures)])
     what = {START_UP: "A fresh type check", CONFIRMATION: "Rebuilding again, in a new copy,"}
-    columns = ["with", "modules compiled", "median time", "ratio (95% interval)", *edits]
+    columns = ["with", "modules compiled", "median time", "change (95% interval)", *edits]
     caption = f"{what.get(advice.benchmark, 'Rebuilding')} after the {advice.edit} ({origin})"
     return Table(pd.DataFrame(rows, columns=columns), caption)

@@ -62,22 +62,18 @@ class RebuildsResult(CommandResult):
             return self.edits
         return _slowest([each for each in self.edits if len(each.rebuilt)])
 
-    @property
-    def _ends_at(self) -> int | None:
-        """The block's sentence ends the answer, and a terminal has it beside the block."""
-        return -1 if self.block else None
-
     def text(self) -> str:
-        parts = [_printed(commits_table(self.edits))] if self.is_of_commits else []
+        parts = ["\n".join(self.answer)]
+        parts += [_printed(commits_table(self.edits))] if self.is_of_commits else []
         for table in map(reasons_table, self.detailed):
             parts.append("\n".join(repr(table).split("\n")[: _MODULES_PRINTED + 2]))
         if phases := phases_table(self.survey, _SLOW_MODULES_PRINTED):
             parts.append(_printed(phases))
         parts += map(_printed, filter(None, [wait_table(self.detailed), self.fallbacks]))
-        parts.append("\n".join([*self.answer[: self._ends_at], *self.details]))
-        if self.block:
-            parts.append("\n".join(filter(None, [self.block.sentence, self.block.text])))
-        return printable("\n\n".join(parts))
+        parts.append("\n".join(self.details))
+        if self.block and self.block.text:
+            parts.append(f"To paste:\n{self.block.text}")
+        return printable("\n\n".join(filter(None, parts)))
 
     def as_json(self) -> object:
         return list(map(_record, self.edits))
@@ -153,7 +149,7 @@ def conclude(run: Run) -> RebuildsResult:
     answer, block = ["The run is unfinished. Repeat its command."], None
     details: list[str] = []
     if not run.manifest.searching:
-        answer = [_first_build_sentence(run, survey)]
+        answer = []
         if commits := [each for each in edits if each.kind == COMMIT]:
             answer.append(_history_sentence(commits))
         answer += map(_edit_sentence, _slowest([each for each in edits if len(each.rebuilt)]))
@@ -161,7 +157,9 @@ def conclude(run: Run) -> RebuildsResult:
         tried = (each for each in advice if each.benchmark != CONFIRMATION)
         details += [each.sentence(way) for each in tried for way in each.others]
         block = block_of(run, advice)
-        answer += [block.sentence] if block else []
+        if block:
+            answer.insert(0 if block.text else len(answer), block.sentence)
+        answer.append(_first_build_sentence(run, survey))
     return RebuildsResult(
         answer=answer,
         details=details,
@@ -186,8 +184,8 @@ def _first_build_sentence(run: Run, survey: Survey) -> str:
 def _history_sentence(commits: list[Spread]) -> str:
     modules = counted(sum(len(each.rebuilt) for each in commits), "module")
     sentence = (
-        f"Replaying {counted(len(commits), 'commit')} rebuilds {modules} in "
-        f"{format_seconds(sum(each.elapsed_s for each in commits))}, "
+        f"Replaying {counted(len(commits), 'commit')} takes "
+        f"{format_seconds(sum(each.elapsed_s for each in commits))}. That rebuilds {modules}, "
         f"{sum(each.for_splices for each in commits):,} of them for splices."
     )
     if failed := sum(bool(each.failure) for each in commits):
@@ -201,7 +199,7 @@ def _edit_sentence(each: Spread) -> str:
         f"{_EDIT_PHRASES[each.kind]} {name} rebuilds {counted(len(each.rebuilt), 'module')} "
         f"in {format_seconds(each.elapsed_s)}"
     )
-    sentence += f", {each.for_splices:,} of them for splices." if each.for_splices else "."
+    sentence += f". Splices account for {each.for_splices:,} of them." if each.for_splices else "."
     if each.kind == "body" and (each.rebuilt["cause"] == IMPORT).any():
         sentence += " No type changed, but GHC exposes some of that body to importers."
     others = each.rebuilt["reason"][each.rebuilt["cause"] == OTHER]

@@ -105,7 +105,7 @@ class WorkingCopy:
         self._failure: TrialError | None = None
         self._saved: dict[str, Snapshot] = {}
 
-    def built(self, harness: Harness) -> Build:
+    def built(self, harness: Harness, *, is_detailed: bool = True) -> Build:
         """The first build, which is made when it is first needed, and only tried once."""
         if self._failure:
             raise self._failure
@@ -113,7 +113,7 @@ class WorkingCopy:
             self.builds.set_up({})
             self.builds.write(self.project.snapshot, {})
             try:
-                self._first_build = self.build(harness)
+                self._first_build = self.build(harness, is_detailed=is_detailed)
             except TrialError as error:
                 self._failure = error
                 raise

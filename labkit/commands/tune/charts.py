@@ -4,6 +4,7 @@ import shlex
 
 import pandas as pd
 
+from labkit.changes import TIME, format_change
 from labkit.charts.ratios import ratio_chart
 from labkit.charts.text import Prose, Table
 from labkit.charts.theme import Chart
@@ -180,4 +181,4 @@ def _over_a_cap(settings: TuneSettings, row: "pd.Series[float]") -> str:
         return f"took {format_quantity(row['peak_rss_bytes'], 'bytes')}, over the cap"
     if settings.pause_cap_ms and not 1000 * row["pause_s"] <= settings.pause_cap_ms:
         return f"paused for {format_quantity(row['pause_s'], 's')}, over the cap"
-    return f"took about {row['time_ratio']:.2f} times as long as the default, over the cap"
+    return f"was about {format_change(row['time_ratio'], TIME)} as the default, over the cap"

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from labkit.commands.tune.settings import ELAPSED, GOAL_METRICS, RSS, TuneSettings
 from labkit.measure.run import Run
 from labkit.measure.stats import Comparison
-from labkit.running.gate import change_text
 from labkit.running.pauses import LONGEST_PAUSE, P99_PAUSE
 
 FIGURES = (ELAPSED, "total cpu", LONGEST_PAUSE, P99_PAUSE, RSS)
@@ -23,7 +22,7 @@ class Cost:
 
     def __str__(self) -> str:
         doubt = "" if self.change.direction > 0 else "perhaps "
-        return f"{doubt}{self.name} {change_text(self.change)}"
+        return f"{doubt}{self.name}, {self.change}"
 
     def record(self) -> dict[str, object]:
         found = self.change

@@ -14,7 +14,7 @@ from labkit.commands.tune.wrappers import how_to_name_the_program
 from labkit.haskell.rts_flags import Flags
 from labkit.measure.run import Run
 from labkit.measure.stats import Comparison
-from labkit.measure.wording import listed
+from labkit.measure.wording import interval_sentence
 from labkit.running.pauses import LONGEST_PAUSE, P99_PAUSE, WHAT_PAUSES_ARE
 from labkit.units import counted, format_bytes, format_seconds
 
@@ -86,12 +86,12 @@ def _cap_passed(run: Run, candidate: str) -> str:
     percent = run.settings(TuneSettings).slowdown_cap
     time = run.compare(CONFIRMATION, candidate, ELAPSED)
     if percent is not None and not time.high <= 1 + percent / 100:
-        return f"its time was not shown to be within {percent:g}%: {time} of the default's"
+        return f"its time was not shown to be within {percent:g}%: it is {time}"
     return ""
 
 
 def _mends_a_cap(run: Run, candidate: str) -> bool:
-    """Whether it beats the default at a cap that the default passes."""
+    """Whether it stays under a limit that the default exceeds."""
     if _is_over_memory(run, DEFAULT):
         return True
     is_shorter = run.compare(CONFIRMATION, candidate, LONGEST_PAUSE).direction < 0
@@ -112,7 +112,7 @@ def outcome(run: Run) -> Outcome:
         ours, default = medians_of(fresh, candidate), medians_of(fresh, DEFAULT)
         objection = _cap_passed(run, candidate) or false_gain(ours, default, settings)
     if not objection and found.direction >= 0 and not _mends_a_cap(run, candidate):
-        objection = f"fresh rounds did not show a gain: {found} of the default's"
+        objection = f"fresh rounds did not show a gain: it is {found}"
     if objection:
         return Outcome((), candidate, found, objection)
     return Outcome(
@@ -133,10 +133,12 @@ def answer(run: Run) -> list[str]:
     goal = settings.name_of(GOAL_METRICS[settings.goal])
     tried = counted(len(_tried(run)) - 1, "other setting")
     if found.flags and found.comparison and found.candidate:
-        price = f", at a cost of {listed(list(map(str, found.costs)))}" if found.costs else ""
+        what = "the program" if settings.goal == "wall" else f"the {goal}"
+        price = f"It costs {'; '.join(map(str, found.costs))}. " if found.costs else ""
+        rounds = counted(found.comparison.rounds, "fresh round")
         sentences = [
-            f"Use {found.candidate}{price}: the {goal} is {found.comparison} of the default's, in "
-            f"{counted(found.comparison.rounds, 'fresh round')}.",
+            f"Use {found.candidate}: {what} is {found.comparison.estimate}. {price}"
+            f"That is from {rounds}. {interval_sentence(found.comparison)}".rstrip(),
             _medians(run, found.candidate),
         ]
     elif found.candidate:

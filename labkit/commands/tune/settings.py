@@ -10,6 +10,7 @@ from labkit.haskell.rts_flags import size_bytes
 from labkit.measure.parameters import operand, option
 from labkit.measure.settings import ClusterSettings, TimeLimit, time_limit
 from labkit.measure.value_types import Items, Maybe, Number, Text, Whole
+from labkit.running.command_lines import program_name
 from labkit.running.exit_status import ExitStatuses, exit_status_option
 from labkit.running.pauses import LONGEST_PAUSE, P99_PAUSE
 from labkit.running.servers import ServerSettings
@@ -99,3 +100,7 @@ class TuneSettings(ServerSettings, ClusterSettings):
             P99_PAUSE: "99th-percentile pause",
         }
         return names.get(metric, metric)
+
+    @property
+    def subject(self) -> str:
+        return program_name((self.command or "").split())

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -64,7 +65,9 @@ def test_a_patch_is_printed_saved_and_applies(cli, repository, contents, tmp_pat
     assert "\n+scan !total text = case text of [] -> Just total\n" in printed
     assert "tested on this input only" in " ".join(printed.split())
     assert "peak live heap" in printed
-    assert "95% interval" in printed
+    assert re.search(
+        r"% less \(\S+ to \S+\)|times as (fast|slow) \(\S+ to ", " ".join(printed.split())
+    )
     assert "rest -- &lt;script&gt;" in (out / "report.html").read_text()
 
     again = cli("profile", *options, "--json", "--no-report", cwd=folder)

@@ -176,7 +176,7 @@ def test_a_program_that_does_not_end_well_is_marked(cli, moody, mood, message):
 
 @pytest.mark.parametrize(
     ("target", "status", "message"),
-    [("absent.hs", 2, "is not a .hs file"), ("ls", 1, "not a program built by GHC")],
+    [("absent.hs", 2, "is missing: it was looked for in"), ("ls", 1, "not a program built by GHC")],
 )
 def test_what_cannot_be_profiled_says_why(cli, target, status, message):
     result = cli("profile", target, "--only=heap", "--no-report")

@@ -40,14 +40,14 @@ BATCHES = {
             bundled("data") / "examples/old.csv",
             bundled("data") / "examples/new.csv",
         ],
-        ["new.csv is worse in 1 and better in 0 of 3 benchmarks."],
+        ["new.csv is worse in 1 and better in 0. That is of 3 benchmarks."],
     ),
     "nanoseconds": (
         [SAMPLES / f"{name}.csv" for name in ("nanoseconds-old", "nanoseconds-new")]
         + [SAMPLES / "criterion-one-row.csv"],
         [
-            "nanoseconds-new.csv is worse in 3 and better in 0 of 3 benchmarks.",
-            "member 12.0 ns 40.0 ns +233.3% (+200.0% to +272.7%) worse",
+            "nanoseconds-new.csv is worse in 3 and better in 0. That is of 3 benchmarks.",
+            "member 12.0 ns 40.0 ns 3.33 times as slow (3.00 to 3.73) worse",
         ],
     ),
 }
@@ -136,4 +136,4 @@ def test_a_report_compares_as_many_benchmarks_as_the_terminal(tmp_path):
         (tmp_path / name).write_text(f"Name,Mean (ps),2*Stdev (ps)\n{''.join(rows)}z,{last},1\n")
     table = labkit.read([tmp_path / "old", tmp_path / "new"], out=tmp_path / "run", report=False)
     lead, _ = charts.verdict(logs_of(labkit.Run(table.attrs["folder"])))
-    assert "worse in 1 and better in 0 of 1,000 benchmarks" in repr(lead)
+    assert "worse in 1 and better in 0. That is of 1,000 benchmarks" in repr(lead)

@@ -173,7 +173,7 @@ def test_bad_input_is_one_line(cli, tmp_path):
     (tmp_path / "notes").write_text("hello")
     (tmp_path / "huge").touch()
     os.truncate(tmp_path / "huge", 2**30 + 1)
-    causes = {"absent": "No such file", ".": "is a folder", "notes": "nothing", "huge": "1.00 GiB"}
+    causes = {"absent": "is missing", ".": "is a folder", "notes": "nothing", "huge": "1.00 GiB"}
     for name, cause in causes.items():
         result = cli("read", name, "--json", cwd=tmp_path)
         assert (result.returncode, result.stdout, result.stderr.count("\n")) == (2, "", 1)
@@ -193,7 +193,7 @@ def test_a_good_file_is_printed_beside_bad_ones(cli, tmp_path):
     assert [run["gc_cpu_s"] for run in json.loads(result.stdout)] == [54.2]
     first, second = result.stderr.splitlines()
     assert "notes holds nothing" in first
-    assert "absent: No such file" in second
+    assert "absent is missing" in second
 
 
 def test_gzip_is_read_from_a_pipe():

@@ -28,7 +28,7 @@ def test_criterion_files_are_compared_by_name(cli, tmp_path):
         "NA": (0.5, "better"),
         "sort": (2, "worse"),
     }
-    answer = "new.csv is worse in 1 and better in 1 of 3 benchmarks. In one file only: 1."
+    answer = "new.csv is worse in 1 and better in 1. That is of 3 benchmarks. In one file only: 1."
     assert answer in cli("read", *files, "--out", tmp_path / "run").stdout
     assert answer in (tmp_path / "run/report.html").read_text()
 

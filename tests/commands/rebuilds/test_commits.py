@@ -60,7 +60,7 @@ def test_each_commit_is_replayed_with_and_without_the_plugin(cli, project, conte
     ]
     assert counts == [4, 2]
     text, page = conclude(run).text(), (run.folder / "report.html").read_text()
-    assert "With the splice plugin, the replay compiles 2 modules in place of 4" in text
+    assert "GHC visits 2 modules in place of 4" in text
     assert "-fplugin-library" not in page
 
 

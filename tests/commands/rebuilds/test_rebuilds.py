@@ -1,6 +1,7 @@
 """`labkit rebuilds`, with real compilers and a real Cabal."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -66,7 +67,7 @@ def test_an_old_compiler_reruns_splices_and_the_newer_is_measured(cli, project, 
     assert [run.median("start-up", name, "GHC rebuilds") for name in (warm, cold)] == [1, 4]
     page = (run.folder / "report.html").read_text()
     assert "Data.Leaf \N{RIGHTWARDS DASHED ARROW} Spliced" in page
-    assert "With GHC 9.12.1, the edit compiles 1 module in place of 2" in page
+    assert re.search(r"With GHC 9.12.1, the edit [^<]* GHC visits 1 module in place of 2", page)
 
 
 @pytest.mark.parametrize("ghc", ["8.10.7", "9.12.1"])
@@ -119,7 +120,7 @@ def test_a_cabal_project_is_built_by_cabal_and_weighted_by_its_history(project, 
     assert (costs.index[0], costs["commits"]["Gen"], costs["above"]["Gen"]) == ("Gen", 3, 3)
     above = survey.modules["seconds"][["Gen", "Spliced", "Apart", "Main"]]
     assert costs["bound_s"]["Gen"] == pytest.approx(above.sum())
-    assert "at -O1" in conclude(run).answer[0]
+    assert "at -O1" in conclude(run).answer[-1]
 
 
 def test_a_build_command_uses_the_users_own_ghc(project, monkeypatch, contents):
@@ -149,7 +150,7 @@ def test_a_build_command_gets_our_cabal_when_the_user_has_none(project, monkeypa
 def test_a_module_that_is_rebuilt_anyway_is_not_blamed_on_the_edit(project):
     table, run = rebuilds(project, edits=["lib/Helper.hs"], ghc_options="-fforce-recomp")
     assert table["chain"].tolist() == table["module"].tolist()
-    assert "For 8, the reason names no module" in conclude(run).answer[1]
+    assert "For 8, the reason names no module" in conclude(run).answer[0]
 
 
 def test_an_edit_never_goes_through_a_link(tmp_path):
@@ -210,7 +211,7 @@ def test_a_splice_is_traced_through_another_components_library(sample_project, b
     assert (
         chains["Uses"] == "Base \N{RIGHTWARDS DASHED ARROW} library th2 \N{RIGHTWARDS ARROW} Uses"
     )
-    assert "1 of them for splices." in conclude(run).answer[1]
+    assert "Splices account for 1 of them." in conclude(run).answer[0]
 
 
 def test_stack_builds_its_packages_with_the_compiler_it_asks_for(

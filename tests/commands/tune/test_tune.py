@@ -1,6 +1,7 @@
 """The search, on real programs."""
 
 import json
+import re
 import shlex
 import subprocess
 
@@ -112,7 +113,7 @@ def test_a_memory_cap_below_the_default_is_met_even_at_a_cost(probe):
     assert "over the cap" in found["answer"]
 
 
-def test_the_answer_leads_with_what_the_flags_cost(probe, monkeypatch):
+def test_the_answer_gives_what_the_flags_cost_in_its_second_sentence(probe, monkeypatch):
     def one_guess(search):
         search._challenge("nursery", "a large one", (), [("-A128m",)])
 
@@ -120,9 +121,8 @@ def test_the_answer_leads_with_what_the_flags_cost(probe, monkeypatch):
     monkeypatch.setattr("labkit.commands.tune.search._Search.refine", lambda _: None)
     # In that nursery it is over before it collects, so its only pause is over an empty heap.
     found, _ = tune(probe("-rtsopts"), "keep", 150000, goal="pause")
-    lead = found["answer"].partition(": the longest pause is")[0]
-    assert lead.startswith("Use -A128m, at a cost of ")
-    assert "peak RSS +" in lead
+    assert found["answer"].startswith("Use -A128m: the longest pause is ")
+    assert re.search(r"^[^:]*: .*?\. It costs .*peak RSS, .*\. That is from", found["answer"])
     assert [cost["low"] > 1.2 for cost in found["costs"] if cost["metric"] == "peak RSS"] == [True]
 
 

@@ -1,14 +1,15 @@
 """What `--fix` says."""
 
-import math
 import shlex
 
+from labkit.changes import AMOUNT, TIME, format_change
 from labkit.commands.profile.fixing.candidates import worth_fixing
 from labkit.commands.profile.fixing.facts import Attempt, Fix, Fixing
 from labkit.commands.profile.memory.facts import Kind, MemoryProfile
 from labkit.commands.profile.section import Section
 from labkit.formats.views import Listing
 from labkit.measure.stats import Comparison
+from labkit.measure.wording import speed
 from labkit.units import MISSING, counted, format_bytes, format_seconds
 
 _TO_DECIDE: dict[Kind, str] = {
@@ -46,7 +47,7 @@ def fixing_section(fixing: Fixing | None, memory: MemoryProfile) -> Section:
 def _on_the_patch(fix: Fix) -> list[str]:
     sentences = [
         f"With a patch of {counted(fix.count, 'edit')}, live data takes "
-        f"{_percent_less(fix.residency_ratio)} less memory.",
+        f"{_change(fix.residency_ratio)} memory.",
         f"The program {_time_in_words(fix)}.",
         "Its output, exit status and written files are the same.",
     ]
@@ -64,40 +65,31 @@ def _on_the_patch(fix: Fix) -> list[str]:
     return sentences
 
 
-def _percent_less(ratio: float) -> str:
-    """Rounded down, so that it is never 100%."""
-    percent = 100 * (1 - ratio)
-    return f"{math.floor(10 * percent) / 10}%" if percent > 99 else f"{math.floor(percent)}%"
-
-
 def _time(fix: Fix) -> Comparison:
-    return Comparison(fix.time_ratio, fix.time_low, fix.time_high, fix.rounds)
+    return Comparison(fix.time_ratio, fix.time_low, fix.time_high, fix.rounds, kind=TIME)
 
 
 def _change(ratio: float) -> str:
-    return f"{_percent_less(ratio)} less" if ratio <= 1 else f"{ratio - 1:,.0%} more"
+    return format_change(ratio, AMOUNT)
 
 
 def _time_in_words(fix: Fix) -> str:
     time = _time(fix)
     if not time.has_interval:
         return f"was timed in only {counted(fix.rounds, 'run')}, too few to compare its speed"
-    return f"takes {_change(time.ratio)} time" if time.direction else f"is {time.speed}"
+    return f"is {speed(time, with_interval=False)}"
 
 
 def before_and_after(fix: Fix) -> Listing:
     time, runs = _time(fix), f"{counted(fix.rounds, 'run')} of each"
-    interval = (
-        f"{_change(time.low)} to {_change(time.high)} (95% interval)" if time.has_interval else runs
-    )
-    sure = f"at least {_percent_less(fix.most_after_bytes / fix.before_bytes)} less"
+    sure = f"at least {_change(fix.most_after_bytes / fix.before_bytes)}"
     live = map(format_bytes, (fix.before_bytes, fix.after_bytes))
     resident = map(format_bytes, (fix.before_rss_bytes, fix.after_rss_bytes))
     seconds = map(format_seconds, (fix.before_s, fix.after_s))
     rows = [
         ["peak live heap", *live, _change(fix.residency_ratio), sure],
         ["peak RSS", *resident, _change(fix.after_rss_bytes / fix.before_rss_bytes), runs],
-        ["elapsed time", *seconds, _change(time.ratio), interval],
+        ["elapsed time", *seconds, str(time), runs],
     ]
     return Listing(["", "before", "after", "change", "how sure"], rows, "What the patch changes")
 

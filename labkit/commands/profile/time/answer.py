@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from labkit.changes import COUNT, TIME, format_change
 from labkit.commands.profile.section import LONGEST_CELL, ROWS_PRINTED, Section
 from labkit.commands.profile.time import listings
 from labkit.commands.profile.time.changes import are_comparable, change_listings
@@ -9,7 +10,7 @@ from labkit.commands.profile.time.facts import SECONDS, Cost, TimeProfile
 from labkit.formats.views import shortened
 from labkit.haskell.sampler.chance import share_interval
 from labkit.haskell.sampler.frames import Role
-from labkit.units import counted, format_number
+from labkit.units import counted
 
 _WORTH_NAMING, _WORTH_SAYING, _MOST = 0.01, 0.1, 0.5
 _LONGEST_PATH, _FEW_ROWS = 5, 3
@@ -103,5 +104,7 @@ def _share_of(profile: TimeProfile, role: Role) -> float:
 def _against(before: TimeProfile, after: TimeProfile) -> str:
     if not (are_comparable(before, after) and before.work and after.work):
         return "The earlier profile measured time in another way, so the two are not compared."
-    amount = "much time" if after.work_unit == SECONDS else f"many {after.work_unit}"
-    return f"In all, it took {format_number(after.work / before.work)} times as {amount} as before."
+    ratio = after.work / before.work
+    if after.work_unit == SECONDS:
+        return f"In all, against the earlier profile, it is {format_change(ratio, TIME)}."
+    return f"Its {after.work_unit}, against the earlier profile's: {format_change(ratio, COUNT)}."
