@@ -1,8 +1,10 @@
 import re
 import shutil
+from contextlib import suppress
 
 import nbformat
 import pytest
+from playwright.sync_api import TimeoutError as PlaywrightTimeoutError
 from playwright.sync_api import expect
 
 from labkit import Run
@@ -13,6 +15,18 @@ expect.set_options(timeout=60_000)
 
 COMPARE = "Which of these commands is faster?"
 CHARTS = ".vega-embed canvas, .vega-embed svg.marks"
+
+
+def run_first_cell(notebook):
+    """JupyterLab drops a request to run a cell while it is still opening the notebook."""
+    output = notebook.locator(".jp-OutputArea").first
+    for _ in range(6):
+        notebook.locator(".jp-CodeCell .cm-content").first.click()
+        notebook.page.keyboard.press("Control+Enter")
+        with suppress(PlaywrightTimeoutError):
+            output.locator(".jupyter-widgets").first.wait_for(timeout=20_000)
+            return output
+    pytest.fail("The first cell showed no widget.")
 
 
 def test_the_panel_starts_stops_resumes_and_shows_a_run(watched, lab_server, tmp_path):
@@ -167,12 +181,7 @@ def test_the_first_page_leads_to_a_form_beside_the_users_own_files(watched, lab_
     page.get_by_role("link", name="Where do its memory and time go?").click()
     expect(page.get_by_role("tab", name="profile.ipynb")).to_have_class(re.compile("mod-current"))
     notebook = page.locator(".jp-NotebookPanel", has_text="Where do this program's memory")
-    # The status bar may still show the first page's kernel.
-    expect(notebook.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]")).to_be_visible()
-    expect(notebook.locator(".jp-Toolbar-kernelName")).to_contain_text("Python")
-    notebook.locator(".jp-CodeCell .cm-content").first.click()
-    page.keyboard.press("Control+Enter")
-    panel = notebook.locator(".jp-OutputArea").first
+    panel = run_first_cell(notebook)
     panel.get_by_label("target", exact=True).fill("shop/Mian.hs")
     panel.get_by_role("button", name="Start").click()
     expect(panel).to_contain_text(f"shop/Mian.hs is missing: it was looked for in {tmp_path}")
