@@ -18,19 +18,21 @@ from labkit.studies.elm.rewrites import DIRECT, rewrite_source
 from labkit.toolchains.install import install
 
 ROUNDS = 40
-# The peer's own names for what it does, and labkit's `direct` does not.
-PARTS = ("inlineEquality", "passUnwrappedFunctions", "fastCurriedFns", "replaceListFunctions")
+# The peer's own names for its padding of `List` and `Maybe`, and for its list functions.
+PARTS = ("variantShapes", "replaceListFunctions")
+NOTHING = b"$elm$core$Maybe$Nothing = {$: 1"
 TRANSFORM = """
-const [library, part] = process.argv.slice(1);
-const chosen = {...require(library + "/dist/types").toolDefaults(false, null), [part]: false};
+const [library, ...parts] = process.argv.slice(1);
+const chosen = require(library + "/dist/types").toolDefaults(false, null);
+for (const part of parts) chosen[part] = false;
 require(library + "/dist/transform")
   .transform("", require("fs").readFileSync(0, "utf8"), undefined, false, chosen)
   .then(text => process.stdout.write(text));
 """
 
 
-def without(part: str, library: Path) -> bytes:
-    argv = ["node", "-e", TRANSFORM, str(library), part]
+def peer_without(library: Path, *parts: str) -> bytes:
+    argv = ["node", "-e", TRANSFORM, str(library), *parts]
     return subprocess.run(argv, input=real_program(), stdout=subprocess.PIPE, check=True).stdout
 
 
@@ -39,9 +41,12 @@ def main() -> None:
         sys.exit(__doc__)
     library, engine = Path(command).resolve().parents[1], ENGINES["node-24"]
     install(engine.pin)
-    programs = {PEER: without("nothing", library)}
-    programs |= {f"without {part}": without(part, library) for part in PARTS}
-    programs[f"labkit's {DIRECT}"] = rewrite_source(real_program(), DIRECT).source
+    programs = {PEER: peer_without(library)}
+    programs |= {f"without {part}": peer_without(library, part) for part in PARTS}
+    direct = rewrite_source(real_program(), DIRECT).source
+    assert direct.count(NOTHING) == 1
+    programs[DIRECT] = direct
+    programs[f"{DIRECT}, with Nothing padded"] = direct.replace(NOTHING, NOTHING + b", a: null")
     benchmark = timed(REAL_PROGRAM, engine, programs, real_job(1, SIZES["paper"]))
     with tempfile.TemporaryDirectory() as scratch:
         run = measure([benchmark], ROUNDS, Path(scratch, "run"))
