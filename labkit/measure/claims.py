@@ -21,7 +21,7 @@ JUDGED_ON_THE_SERVER = (
     "serialize-core and on-demand-bytecode, and each adds one change to the one before. Our "
     "engine's first two rebuild fewer modules after an edit than the real ones do."
 )
-SIZE_NOT_JUDGED = "The size of a ratio is judged only at the study's own scale and cores."
+SIZE_NOT_JUDGED = "The size of a ratio is not judged where the run is too unlike the study's."
 # How far a ratio may be from the published one, on either side, and still reproduce it.
 CLOSE_FACTOR = 1.5
 

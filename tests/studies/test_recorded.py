@@ -6,12 +6,11 @@ import pytest
 
 from labkit.commands.ide.facts import IdeFacts
 from labkit.files import bundled
-from labkit.measure.claims import claims_table
+from labkit.measure.claims import SIZE_NOT_JUDGED, claims_table
 from labkit.measure.published import runs_on_public_programs
 from labkit.measure.run import Run, is_unfinished
 from labkit.studies.interning import figures as interning
 from labkit.studies.recompilation import avoidance, serialized_core
-from labkit.studies.recompilation.avoidance.other_sessions import sessions
 from labkit.studies.recompilation.sets.claims import PUBLISHED_STRATEGIES
 from labkit.workbench import show
 from labkit.workbench.catalog import find_notebook
@@ -20,6 +19,9 @@ from labkit.workbench.overview import in_a_few_lines
 ROOT = Path(__file__).parents[2]
 RECORDED = bundled("data") / "recorded"
 FOLDERS = sorted(path.parent for path in RECORDED.glob("*/manifest.json"))
+SERVER_FOLDERS = sorted(
+    path for path in (bundled("data") / "real_server").iterdir() if path.is_dir()
+)
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
@@ -56,14 +58,14 @@ def result_of(name):
 @pytest.mark.parametrize(
     ("name", "phrase"),
     [
-        ("recompilation", "a session of edits 12.0 times as fast"),
+        ("recompilation", "a session of edits 18.6 times as fast"),
         ("recompilation", "changes no code that is used"),
         (
             "recompilation",
             "a new export gains least: HLS gets through that edit 7.98 times as fast",
         ),
         ("recompilation", "of 200 modules: 3 needed fewer rebuilds, and 1 got clearly faster"),
-        ("serialized_core", "2.85 times as fast after a restart, where the study found it 4.31"),
+        ("serialized_core", "3.76 times as fast after a restart, where the study found it 4.31"),
         ("serialized_core", "A first start, with no Core yet, is not clearly faster"),
         ("stock_ghc", "346 modules in place of 589"),
         ("elm", "On SpiderMonkey 140, where the study found it 2.10 times as fast, it is not"),
@@ -94,16 +96,41 @@ def test_the_engines_rebuilds_stand_beside_the_real_servers():
     assert row[1:] == [
         "avoid-recompile",
         "90% fewer",
+        "70% fewer",
         "57% fewer (53% to 60%)",
         "88% fewer",
         "same direction",
     ]
 
 
-def test_the_real_servers_other_sessions_are_whole():
-    for session in sessions().values():
-        assert session.run.failures.empty
-        assert session.run.missing_trials == 0
+@pytest.mark.parametrize("folder", SERVER_FOLDERS, ids=lambda folder: folder.name)
+def test_a_session_of_the_real_server_is_whole(folder):
+    run = Run(folder)
+    assert run.failures.empty
+    assert run.missing_trials == 0
+    assert all(server.commit for server in run.facts(IdeFacts).servers)
+
+
+def test_a_size_is_judged_only_where_the_repetitions_are_the_studys_or_do_not_matter():
+    first, second = (
+        [claim for claim in result_of(name).claims if claim.kind == "ratio"]
+        for name in ("recompilation", "serialized_core")
+    )
+    assert {claim.note for claim in first} == {""}
+    judged = [claim.statement for claim in second if claim.note != SIZE_NOT_JUDGED]
+    assert len(judged) == 12
+    assert all("initial load time" in statement for statement in judged)
+
+
+def test_each_gain_is_drawn_against_the_size_of_the_project():
+    points = avoidance.size_chart(Run(RECORDED / "recompilation")).data
+    ratios = points.set_index(["figure", "size"])["ratio"]["time per edit: avoid-recompile"]
+    assert ratios.index.tolist() == ["200 modules", "1,000 modules", "published"]
+    assert 1 / ratios["1,000 modules"] == pytest.approx(4.09, abs=0.01)
+    assert ratios["published"] == pytest.approx((927 - 429) / (11_301 - 448), rel=0.01)
+
+
+def test_the_other_sessions_give_their_rebuilds():
     rebuilds = avoidance.other_sessions_table().frame["rebuilds per edit"]
     assert rebuilds.tolist() == ["110 to 1", "110 to 1", "110 to 12", "14 to 2", "118 to 1"]
 

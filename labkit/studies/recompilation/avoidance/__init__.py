@@ -23,6 +23,7 @@ from labkit.studies.recompilation.sets.charts import (
     server_trials,
 )
 from labkit.studies.recompilation.sets.settings import RecompilationSettings
+from labkit.studies.recompilation.sets.size_chart import size_chart
 from labkit.toolchains.ghc import ghc_pins
 
 STUDY = Study(
@@ -49,5 +50,6 @@ __all__ = [
     "rebuilds_chart",
     "server_heap_graphs",
     "server_trials",
+    "size_chart",
     "sweep_chart",
 ]

@@ -15,12 +15,7 @@ from labkit.studies.recompilation.avoidance.rebuild_chart import rebuild_chart
 from labkit.studies.recompilation.sets.charts import by_strategy
 from labkit.studies.recompilation.sets.claims import PUBLISHED_SET_1, variants_of
 from labkit.studies.recompilation.sets.facts import SetFacts
-from labkit.studies.recompilation.sets.real_server import (
-    DIFFERENCES,
-    server_benchmark,
-    server_project,
-    server_run,
-)
+from labkit.studies.recompilation.sets.real_server import DIFFERENCES, small_recording
 
 GENERATED_ONLY = Prose(["Not measured: this needs a generated project, whose contents are known."])
 
@@ -55,12 +50,13 @@ def edits_chart(run: Run) -> Chart | Prose:
 
 def differences_table() -> Table:
     """From the two recorded runs, which both play Set 1's edits on one and the same project."""
-    engine, server = Run(bundled("data") / "recorded" / "recompilation"), server_run()
+    engine = Run(bundled("data") / "recorded" / "recompilation")
+    server = small_recording(PUBLISHED_SET_1)
     metric = "rebuilds per edit"
     rows = [
         [
             strategy,
-            server.median_text(server_benchmark(PUBLISHED_SET_1), strategy, metric),
+            server.run.median_text(server.benchmark, strategy, metric),
             engine.median_text(SWEEP_CENTRE, strategy, metric),
             reason,
         ]
@@ -68,7 +64,7 @@ def differences_table() -> Table:
     ]
     return Table(
         pd.DataFrame(rows, columns=["strategy", REAL_SERVER, OUR_ENGINE, "why they differ"]),
-        f"Rebuilds per repetition of Set 1, of {server_project().modules} modules (recorded)",
+        f"Rebuilds per repetition of Set 1, of {server.modules} modules (recorded)",
     )
 
 

@@ -1,18 +1,11 @@
 """The real server on other edits, on one thread and on a public project, as recorded."""
 
-from dataclasses import dataclass
-from functools import cache
-
 import pandas as pd
 
 from labkit.charts.text import Table
-from labkit.files import bundled
-from labkit.lsp.sets import is_set_1
-from labkit.measure.run import Run
-from labkit.measure.stats import Comparison
 from labkit.measure.wording import speed
-from labkit.studies.recompilation.sets.claims import PUBLISHED_STRATEGIES
-from labkit.studies.recompilation.sets.real_server import server_run
+from labkit.studies.recompilation.sets.claims import PUBLISHED_SET_1, PUBLISHED_STRATEGIES
+from labkit.studies.recompilation.sets.real_server import Recording, recording, small_recording
 
 BEFORE, *_, AFTER = PUBLISHED_STRATEGIES
 _EDIT, _RESPONSE = "time per edit", "average time per response"
@@ -25,54 +18,45 @@ _OTHER_EDITS = {
 _ONE_THREAD = {"one-thread": "the study's edit, on one thread"}
 
 
-@dataclass(frozen=True)
-class Session:
-    name: str
-    run: Run
-
-    @property
-    def benchmark(self) -> str:
-        return next(filter(is_set_1, self.run.plans))
-
-    def change(self, metric: str) -> Comparison:
-        return self.run.compare(self.benchmark, AFTER, metric)
-
-    def medians(self, metric: str) -> str:
-        texts = (self.run.median_text(self.benchmark, each, metric) for each in (BEFORE, AFTER))
-        return " to ".join(texts)
-
-
-@cache
-def sessions() -> dict[str, Session]:
+def _sessions() -> dict[str, Recording]:
     return {
-        folder: Session(name, Run(bundled("data") / "real_server" / folder))
+        name: recording(f"real_server/{folder}", PUBLISHED_SET_1)
         for folder, name in (_OTHER_EDITS | _ONE_THREAD).items()
     }
 
 
 def on_the_least_gain() -> str:
-    least = max((sessions()[name] for name in _OTHER_EDITS), key=lambda s: s.change(_EDIT).ratio)
+    changes = {
+        name: _sessions()[name].change(_EDIT, AFTER, BEFORE) for name in _OTHER_EDITS.values()
+    }
+    least = max(changes, key=lambda name: changes[name].ratio)
     return (
-        f"Of {len(_OTHER_EDITS)} other edits that we recorded, {least.name} gains least: HLS gets "
-        f"through that edit {speed(least.change(_EDIT), with_interval=False)}."
+        f"Of {len(changes)} other edits that we recorded on smaller projects, {least} gains "
+        f"least: HLS gets through that edit {speed(changes[least], with_interval=False)}."
     )
 
 
+def _medians(session: Recording, metric: str) -> str:
+    texts = (session.run.median_text(session.benchmark, each, metric) for each in (BEFORE, AFTER))
+    return " to ".join(texts)
+
+
 def other_sessions_table() -> Table:
+    usual = small_recording(PUBLISHED_SET_1)
     rows = [
         {
-            "session": each.name,
-            "rebuilds per edit": each.medians("rebuilds per edit"),
-            "edit to idle": each.medians(_EDIT),
-            "change in that": str(each.change(_EDIT)),
-            "one response": each.medians(_RESPONSE),
-            "change in a response": str(each.change(_RESPONSE)),
+            "session": name,
+            "rebuilds per edit": _medians(each, "rebuilds per edit"),
+            "edit to idle": _medians(each, _EDIT),
+            "change in that": str(each.change(_EDIT, AFTER, BEFORE)),
+            "one response": _medians(each, _RESPONSE),
+            "change in a response": str(each.change(_RESPONSE, AFTER, BEFORE)),
         }
-        for each in (Session("the study's edit", server_run()), *sessions().values())
+        for name, each in ({"the study's edit": usual} | _sessions()).items()
     ]
     notes = [
-        "All edit three files, on two threads and on the generated project unless the row says "
-        "otherwise. Brackets hold 95% intervals.",
+        f"All edit three files, on two threads and on a generated project of {usual.modules} "
+        "modules unless the row says otherwise. Brackets hold 95% intervals.",
         f"The edit to a body may look too cheap, since {AFTER} can miss a change to a splice's "
         "helper after a warm start.",
         "HLS answers from its previous build, so a response needs no compiling. On one thread it "

@@ -15,12 +15,11 @@ from labkit.studies.recompilation.sets.claims import (
     conditions,
     figure_claim,
     published_ratio,
-    server_ratio,
     sets_of,
     with_table_claims,
 )
 from labkit.studies.recompilation.sets.facts import SetFacts
-from labkit.studies.recompilation.sets.real_server import server_basis, server_project
+from labkit.studies.recompilation.sets.real_server import large_recording
 from labkit.units import counted
 
 _BEST = "on-demand-bytecode"
@@ -29,7 +28,8 @@ _BEST = "on-demand-bytecode"
 def conclude(run: Run) -> Result:
     (benchmark,) = sets_of(run)
     engine = run.compare(benchmark, _BEST, "total time")
-    server = server_ratio(benchmark, "total time", _BEST, "baseline")
+    recorded = large_recording(benchmark)
+    server = recorded.change("total time", _BEST, "baseline")
     published = published_ratio(benchmark, "total time", _BEST, "baseline")
     main = _main_claims(run)
     in_our_engine = [
@@ -40,7 +40,7 @@ def conclude(run: Run) -> Result:
     answer = [
         f"{yes_or_no([server])}: with the study's changes, HLS gets through a session of edits "
         f"{server.estimate}, where the study found it {format_change(published, TIME)}.",
-        f"Ours is the real server, on a generated project of {server_project().modules} modules "
+        f"Ours is the real server, on a generated project of {recorded.modules:,} modules "
         "where the study had about 2,000, and with the study's edit, which changes no code that "
         "is used.",
         on_the_least_gain(),
@@ -53,13 +53,14 @@ def conclude(run: Run) -> Result:
         claims=with_table_claims(run, main),
         headlines=main,
         measured_here=in_our_engine,
-        basis=server_basis(),
+        basis=recorded.basis,
     )
 
 
 def _on_responses(benchmark: str) -> str:
-    cell = (benchmark, "average time per response", _BEST, "baseline")
-    found, published = server_ratio(*cell), format_change(published_ratio(*cell), TIME)
+    cell = ("average time per response", _BEST, "baseline")
+    found = large_recording(benchmark).change(*cell)
+    published = format_change(published_ratio(benchmark, *cell), TIME)
     return (
         "On the real server, a single answer to the editor is "
         f"{speed(found, with_interval=False)}, where the study found it {published}."

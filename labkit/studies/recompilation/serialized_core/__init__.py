@@ -19,6 +19,7 @@ from labkit.studies.recompilation.sets.charts import (
     server_trials,
 )
 from labkit.studies.recompilation.sets.settings import RecompilationSettings
+from labkit.studies.recompilation.sets.size_chart import size_chart
 from labkit.toolchains.ghc import ghc_pins
 
 STUDY = Study(
@@ -39,6 +40,7 @@ __all__ = [
     "published_tables",
     "server_heap_graphs",
     "server_trials",
+    "size_chart",
     "start_up_chart",
     "start_up_table",
 ]

@@ -29,18 +29,12 @@ from labkit.studies.recompilation.sets.claims import (
     conditions,
     figure_claim,
     published_ratio,
-    server_ratio,
     sets_of,
     with_engine,
     with_table_claims,
 )
 from labkit.studies.recompilation.sets.facts import SetFacts
-from labkit.studies.recompilation.sets.real_server import (
-    server_basis,
-    server_benchmark,
-    server_project,
-    server_run,
-)
+from labkit.studies.recompilation.sets.real_server import large_recording, small_recording
 from labkit.units import counted
 
 _, _AVOID, _SERIALIZE, _ON_DEMAND = PUBLISHED_STRATEGIES
@@ -50,9 +44,10 @@ _MINIMAL_GAIN = 0.2
 
 def conclude(run: Run) -> Result:
     sets = sets_of(run)
-    server, engine = _mean_load(server_run(), sets), _mean_load(run, sets)
+    recorded, cold_start = large_recording(sets[0]), small_recording(COLD_START)
+    server, engine = _mean_load(recorded.run, sets), _mean_load(run, sets)
     published = geometric_mean(published_ratio(name, LOAD, _SERIALIZE, _AVOID) for name in sets)
-    cold = server_ratio(COLD_START, LOAD, _SERIALIZE, _AVOID)
+    cold = cold_start.change(LOAD, _SERIALIZE, _AVOID)
     in_our_engine = [
         f"In {THE_ENGINE}, a start with Core on disk is {speed(engine)}, on {conditions(run)}.",
         f"A cold one there is {speed(run.compare(COLD_START, _SERIALIZE, LOAD))}.",
@@ -64,8 +59,9 @@ def conclude(run: Run) -> Result:
             f"{server.estimate} after a restart, where the study found it "
             f"{format_change(published, TIME)}.",
             f"Both are means of the study's {len(sets)} benchmarks, and ours is the real server on "
-            f"a generated project of {server_project().modules} modules.",
-            f"A first start, with no Core yet, is {speed(cold, with_interval=False)}.",
+            f"a generated project of {recorded.modules:,} modules.",
+            f"A first start, with no Core yet, is {speed(cold, with_interval=False)}, on "
+            f"{cold_start.modules} modules.",
             " ".join(in_our_engine),
         ],
         details=[_on_demand(run, sets[0]), _price(run, sets[0]), _on_first_edits(run)],
@@ -73,7 +69,7 @@ def conclude(run: Run) -> Result:
         claims=[*with_table_claims(run, main), *_checks(run)],
         headlines=main,
         measured_here=in_our_engine,
-        basis=server_basis(),
+        basis=recorded.basis,
     )
 
 
@@ -91,7 +87,8 @@ def _main_claims(run: Run) -> list[Claim]:
         for benchmark in sets_of(run)
     ]
     # Set 1 begins with an edit to a deep file, and Set 2 with one near the top.
-    server = _loss_of_gain(server_run(), server_benchmark(PUBLISHED_SET_1), SET_2[1])
+    deep_first = small_recording(PUBLISHED_SET_1)
+    server = _loss_of_gain(deep_first.run, deep_first.benchmark, SET_2[1])
     engine = _on_loss_of_gain(run, DEEP_FIRST)
     statement = f"after a deep first edit, {_SERIALIZE} gains less than after one near the top"
     return [*found, with_engine(direction_claim(statement, "higher", server), engine)]

@@ -10,12 +10,10 @@ from labkit.charts.text import Table, disagreements_table
 from labkit.charts.theme import Chart
 from labkit.lsp.metrics import LOAD, PUBLISHED_METRICS
 from labkit.lsp.sets import SET_2
-from labkit.lsp.settings import SIZES
 from labkit.measure.claims import (
     JUDGED_ON_THE_SERVER,
     OUR_ENGINE,
     REAL_SERVER,
-    SIZE_NOT_JUDGED,
     server_and_engine,
 )
 from labkit.measure.run import Run
@@ -25,17 +23,17 @@ from labkit.studies.recompilation.sets.claims import (
     conditions,
     figure_claim,
     published_figure,
+    published_repetitions,
     sets_of,
     variants_of,
 )
 from labkit.studies.recompilation.sets.facts import SetFacts
 from labkit.studies.recompilation.sets.real_server import (
     DIFFERENCES,
-    server_benchmark,
-    server_conditions,
-    server_run,
+    large_recording,
+    small_recording,
 )
-from labkit.units import MISSING, format_number, format_quantity
+from labkit.units import MISSING, counted, format_number, format_quantity
 
 # The figures are printed to 0.1 s, so a smaller gap may be rounding.
 _ROUNDING_S = 0.25
@@ -99,21 +97,25 @@ def published_tables(run: Run) -> list[Table]:
 
 def _changes(run: Run, benchmark: str) -> Table:
     first, *others = variants_of(run)[benchmark]
+    small, large = small_recording(benchmark), large_recording(benchmark)
     rows = []
     for metric in PUBLISHED_METRICS:
         for strategy in others:
-            published, server, verdict = MISSING, MISSING, "ours alone"
+            published, server, smaller, verdict = MISSING, MISSING, MISSING, "ours alone"
             if strategy in PUBLISHED_STRATEGIES:
                 claim = figure_claim(run, benchmark, metric, strategy, first)
                 published, server = claim.published_text, str(claim.measured)
-                verdict = str(claim.verdict)
+                smaller, verdict = str(small.change(metric, strategy, first)), str(claim.verdict)
             engine = str(run.compare(benchmark, strategy, metric))
-            rows.append([metric, strategy, published, server, engine, verdict])
-    columns = ["metric", "strategy", "published", *server_and_engine(run.origin), "verdict"]
+            rows.append([metric, strategy, published, server, smaller, engine, verdict])
+    on_server, on_engine = server_and_engine(run.origin)
+    sizes = [f"{on_server}, {counted(each.modules, 'module')}" for each in (large, small)]
+    columns = ["metric", "strategy", "published", *sizes, on_engine, "verdict"]
+    on_smaller = f"The smaller run is of {small.conditions}, and enters no verdict here."
     return Table(
         pd.DataFrame(rows, columns=columns),
         f"{benchmark}: changes from {first}, with 95% intervals",
-        [JUDGED_ON_THE_SERVER, *_source_notes(run, benchmark), WITHIN_ROUNDS, SIZE_NOT_JUDGED],
+        [JUDGED_ON_THE_SERVER, *_source_notes(run, benchmark), on_smaller, WITHIN_ROUNDS],
         folded=True,
     )
 
@@ -121,10 +123,10 @@ def _changes(run: Run, benchmark: str) -> Table:
 def _server_figures(run: Run, benchmark: str) -> Table:
     """In the post's layout: a row for each version, and a column for each metric."""
     strategies = [name for name in variants_of(run)[benchmark] if name in PUBLISHED_STRATEGIES]
-    recorded, rows = server_benchmark(benchmark), []
+    server, rows = large_recording(benchmark), []
     for name in strategies:
         theirs = (published_figure(benchmark, name, metric) for metric in PUBLISHED_METRICS)
-        ours = (server_run().median(recorded, name, metric) for metric in PUBLISHED_METRICS)
+        ours = (server.run.median(server.benchmark, name, metric) for metric in PUBLISHED_METRICS)
         rows.append([name, "published", *map(_in_the_posts_unit, PUBLISHED_METRICS, theirs)])
         rows.append([name, REAL_SERVER, *map(_in_the_posts_unit, PUBLISHED_METRICS, ours)])
     return Table(
@@ -158,11 +160,10 @@ def _engine_figures(run: Run, benchmark: str) -> Table:
 
 
 def _source_notes(run: Run, benchmark: str) -> list[str]:
-    sizes = SIZES["paper"]
-    repetitions = sizes.set_2_repetitions if benchmark in SET_2 else sizes.set_1_repetitions
+    repetitions, server = published_repetitions(benchmark), large_recording(benchmark)
     return [
         f"The study ran HLS once, on about 2,000 modules with {repetitions} repetitions. The real "
-        f"server ran on {server_conditions()}, and our engine on {conditions(run)}, with "
+        f"server ran on {server.conditions}, and our engine on {conditions(run)}, with "
         f"{run.facts(SetFacts).repetitions}. The study and the real server change a literal "
         "that nothing uses, and our engine adds white space.",
         *(
@@ -208,9 +209,10 @@ def disagreements(run: Run) -> Table:
 
 def server_heap_graphs(run: Run) -> list[Chart]:
     """One for each of the study's benchmarks, from the first round."""
+    recordings = {name: large_recording(name) for name in sets_of(run)}
     return [
-        _heap_graph(server_run(), server_benchmark(name), variants_of(run)[name], REAL_SERVER)
-        for name in sets_of(run)
+        _heap_graph(server.run, server.benchmark, variants_of(run)[name], REAL_SERVER)
+        for name, server in recordings.items()
     ]
 
 
@@ -237,9 +239,9 @@ def _heap_graph(run: Run, benchmark: str, strategies: Sequence[str], source: str
     )
 
 
-def server_trials() -> Table:
+def server_trials(run: Run) -> Table:
     """A published site offers it as a CSV file, as it does every table."""
-    results = server_run().results
+    results = large_recording(sets_of(run)[0]).run.results
     table = results[results["metric"].isin(PUBLISHED_METRICS)].pivot_table(
         "value", ["benchmark", "variant", "round"], "metric", sort=False
     )

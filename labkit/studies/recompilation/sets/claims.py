@@ -5,18 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
-from labkit.lsp.metrics import PUBLISHED_METRICS
+from labkit.lsp.metrics import LOAD, PUBLISHED_METRICS
 from labkit.lsp.sets import SET_2, is_set_1, set_1_name
 from labkit.lsp.settings import SIZES
 from labkit.measure.claims import Claim, as_check, direction_claim, range_claim, ratio_claim
 from labkit.measure.published import load_published
 from labkit.measure.run import Run
-from labkit.measure.stats import Comparison
 from labkit.studies.recompilation.sets.facts import SetFacts
-from labkit.studies.recompilation.sets.real_server import (
-    server_benchmark,
-    server_run,
-)
+from labkit.studies.recompilation.sets.real_server import large_recording
 from labkit.units import counted
 
 PUBLISHED_SET_1 = set_1_name(3, SIZES["paper"].set_1_repetitions)
@@ -50,8 +46,9 @@ def sets_of(run: Run) -> list[str]:
     return [name for name in variants_of(run) if is_set_1(name) or name in SET_2]
 
 
-def server_ratio(benchmark: str, metric: str, strategy: str, over: str) -> Comparison:
-    return server_run().compare(server_benchmark(benchmark), strategy, metric, over)
+def published_repetitions(benchmark: str) -> int:
+    sizes = SIZES["paper"]
+    return sizes.set_1_repetitions if is_set_1(benchmark) else sizes.set_2_repetitions
 
 
 def with_engine(on_server: Claim, on_engine: Claim) -> Claim:
@@ -66,7 +63,8 @@ def figure_claim(run: Run, benchmark: str, metric: str, strategy: str, over: str
     topic = benchmark.partition(":")[0].removesuffix(" after edit")
     statement = f"{topic}: {metric}, {strategy} over {over}"
     published = published_ratio(benchmark, metric, strategy, over)
-    server = server_ratio(benchmark, metric, strategy, over)
+    recorded = large_recording(benchmark)
+    server = recorded.change(metric, strategy, over)
     engine = run.compare(benchmark, strategy, metric, over)
     if published == 1:
         statement += f", is unchanged within {_NO_CHANGE_MARGIN:.0%}"
@@ -75,9 +73,10 @@ def figure_claim(run: Run, benchmark: str, metric: str, strategy: str, over: str
             range_claim(statement, 1, server, low=low, high=high),
             range_claim(statement, 1, engine, low=low, high=high),
         )
+    # The initial load is over before a second repetition begins.
+    is_like_the_study = metric == LOAD or recorded.repetitions == published_repetitions(benchmark)
     return with_engine(
-        # The recorded project is a tenth of the study's.
-        ratio_claim(statement, published, server, judge_size=False),
+        ratio_claim(statement, published, server, judge_size=is_like_the_study),
         direction_claim(statement, "higher" if published > 1 else "lower", engine),
     )
 

@@ -1,5 +1,6 @@
-"""The recorded run of the study's four versions of HLS, on which its claims are judged."""
+"""The recorded runs of the study's four versions of HLS, on which its claims are judged."""
 
+from dataclasses import dataclass
 from functools import cache
 
 from labkit.files import bundled
@@ -7,6 +8,7 @@ from labkit.lsp.facts import ProjectFacts
 from labkit.lsp.sets import is_set_1
 from labkit.measure.records import Facts
 from labkit.measure.run import Run
+from labkit.measure.stats import Comparison
 from labkit.measure.wording import listed
 from labkit.units import counted
 
@@ -27,34 +29,58 @@ class _ServerRunFacts(Facts, frozen=True):
     project: ProjectFacts
 
 
+@dataclass(frozen=True)
+class Recording:
+    """One of the study's benchmarks, under its name in a recorded run."""
+
+    run: Run
+    benchmark: str
+
+    @property
+    def modules(self) -> int:
+        return self.run.facts(_ServerRunFacts).project.modules
+
+    @property
+    def repetitions(self) -> int:
+        return int(self.run.manifest.parameters["repetitions"])
+
+    @property
+    def conditions(self) -> str:
+        return (
+            f"a generated project of {counted(self.modules, 'module')}, with "
+            f"{self.repetitions} repetitions of the edits"
+        )
+
+    @property
+    def basis(self) -> str:
+        """For the small print under an answer."""
+        manifest = self.run.manifest
+        rounds = counted(self.run.plans[self.benchmark].rounds, "round")
+        compilers = listed([label.partition(" (")[0] for label in manifest.toolchains])
+        return (
+            f"The real server: recorded on {manifest.started[:10]}, in {rounds}, with {compilers}."
+        )
+
+    def change(self, metric: str, version: str, over: str) -> Comparison:
+        return self.run.compare(self.benchmark, version, metric, over)
+
+
+def large_recording(benchmark: str) -> Recording:
+    """The one on which the study's figures are judged."""
+    return recording("real_server/set-1" if is_set_1(benchmark) else "real_server/set-2", benchmark)
+
+
+def small_recording(benchmark: str) -> Recording:
+    """This run alone has both sets and the starts, so only its rounds pair across them."""
+    return recording("recorded/ide", benchmark)
+
+
+def recording(folder: str, benchmark: str) -> Recording:
+    run = _recorded_run(folder)
+    # Set 1's name holds its number of repetitions.
+    return Recording(run, next(filter(is_set_1, run.plans)) if is_set_1(benchmark) else benchmark)
+
+
 @cache
-def server_run() -> Run:
-    return Run(bundled("data") / "recorded" / "ide")
-
-
-def server_project() -> ProjectFacts:
-    return server_run().facts(_ServerRunFacts).project
-
-
-def server_benchmark(benchmark: str) -> str:
-    """Set 1's name holds its number of repetitions."""
-    return next(filter(is_set_1, server_run().plans)) if is_set_1(benchmark) else benchmark
-
-
-def server_conditions() -> str:
-    repetitions = server_run().manifest.parameters["repetitions"]
-    return (
-        f"a generated project of {counted(server_project().modules, 'module')}, with "
-        f"{repetitions} repetitions of the edits"
-    )
-
-
-def server_basis() -> str:
-    """For the small print under an answer."""
-    manifest = server_run().manifest
-    rounds = max(plan.rounds for plan in manifest.benchmarks)
-    compilers = listed([label.partition(" (")[0] for label in manifest.toolchains])
-    return (
-        f"The real server: recorded on {manifest.started[:10]}, in {counted(rounds, 'round')}, "
-        f"with {compilers}."
-    )
+def _recorded_run(folder: str) -> Run:
+    return Run(bundled("data") / folder)
