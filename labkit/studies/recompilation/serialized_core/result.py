@@ -34,7 +34,11 @@ from labkit.studies.recompilation.sets.claims import (
     with_table_claims,
 )
 from labkit.studies.recompilation.sets.facts import SetFacts
-from labkit.studies.recompilation.sets.real_server import large_recording, small_recording
+from labkit.studies.recompilation.sets.real_server import (
+    Recording,
+    large_recording,
+    small_recording,
+)
 from labkit.units import counted
 
 _, _AVOID, _SERIALIZE, _ON_DEMAND = PUBLISHED_STRATEGIES
@@ -87,8 +91,7 @@ def _main_claims(run: Run) -> list[Claim]:
         for benchmark in sets_of(run)
     ]
     # Set 1 begins with an edit to a deep file, and Set 2 with one near the top.
-    deep_first = small_recording(PUBLISHED_SET_1)
-    server = _loss_of_gain(deep_first.run, deep_first.benchmark, SET_2[1])
+    server = _loss_of_gain(large_recording(PUBLISHED_SET_1), large_recording(SET_2[1]))
     engine = _on_loss_of_gain(run, DEEP_FIRST)
     statement = f"after a deep first edit, {_SERIALIZE} gains less than after one near the top"
     return [*found, with_engine(direction_claim(statement, "higher", server), engine)]
@@ -96,7 +99,8 @@ def _main_claims(run: Run) -> list[Claim]:
 
 def _on_loss_of_gain(run: Run, benchmark: str) -> Claim:
     statement = f"{_deep_first_edits(run)[benchmark]} gains less than after one near the top"
-    return direction_claim(statement, "higher", _loss_of_gain(run, benchmark, TOP_FIRST))
+    loss = _loss_of_gain(Recording(run, benchmark), Recording(run, TOP_FIRST))
+    return direction_claim(statement, "higher", loss)
 
 
 def _checks(run: Run) -> list[Claim]:
@@ -123,11 +127,14 @@ def _deep_first_edits(run: Run) -> dict[str, str]:
     }
 
 
-def _loss_of_gain(run: Run, deep_first: str, top_first: str) -> Comparison:
-    """The ratio of load times after a deep first edit, over that ratio after one near the top."""
+def _loss_of_gain(deep_first: Recording, top_first: Recording) -> Comparison:
+    """The ratio of load times after a deep first edit, over that ratio after one near the top.
+
+    Each is taken within its own rounds, so the two may be from different runs.
+    """
     deep, top = (
-        quotients(run.values(name, _SERIALIZE, LOAD), run.values(name, _AVOID, LOAD))
-        for name in (deep_first, top_first)
+        quotients(*(each.run.values(each.benchmark, name, LOAD) for name in (_SERIALIZE, _AVOID)))
+        for each in (deep_first, top_first)
     )
     return ratio_by_round(deep, top).of(TIME)
 

@@ -31,7 +31,7 @@ class _ServerRunFacts(Facts, frozen=True):
 
 @dataclass(frozen=True)
 class Recording:
-    """One of the study's benchmarks, under its name in a recorded run."""
+    """A benchmark, under the name that it has in a run."""
 
     run: Run
     benchmark: str
@@ -71,7 +71,7 @@ def large_recording(benchmark: str) -> Recording:
 
 
 def small_recording(benchmark: str) -> Recording:
-    """This run alone has both sets and the starts, so only its rounds pair across them."""
+    """This run alone has the cold and warm starts too."""
     return recording("recorded/ide", benchmark)
 
 
