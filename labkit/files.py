@@ -159,11 +159,15 @@ def file_sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def repr_sha256(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()
+
+
 def folder_sha256(folder: Path, pattern: str = "*") -> str:
     """A hash of the names and contents of the files below `folder`, wherever that is."""
     files = sorted(path for path in folder.rglob(pattern) if path.is_file())
     listing = [(path.relative_to(folder).as_posix(), file_sha256(path)) for path in files]
-    return hashlib.sha256(repr(listing).encode()).hexdigest()
+    return repr_sha256(listing)
 
 
 def folder_size_bytes(folder: Path) -> int:

@@ -1,6 +1,5 @@
 """Where one server's sessions run, and what they leave for the next one."""
 
-import hashlib
 import os
 import pickle
 import shutil
@@ -9,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from labkit.files import projects_folder, write_atomically
+from labkit.files import projects_folder, repr_sha256, write_atomically
 from labkit.lsp.edited_project import EditedProject
 from labkit.lsp.playing import Script
 from labkit.lsp.protocol import Location
@@ -54,7 +53,7 @@ class Stage:
 
     def reference(self, ending: Script, harness: Harness) -> SessionResult:
         """What the server makes of those texts on an empty cache."""
-        kept = self._prepare(harness) / f"reference-{_digest(ending.steps)}"
+        kept = self._prepare(harness) / f"reference-{repr_sha256(ending.steps)[:16]}"
         if not kept.exists():
             write_atomically(kept, pickle.dumps(self._once(kept, "refer", ending, harness)))
         result: SessionResult = pickle.loads(kept.read_bytes())
@@ -76,7 +75,7 @@ class Stage:
     def _prepare(self, harness: Harness) -> Path:
         if self._home:
             return self._home
-        key = _digest((harness.raw.parent, self._identity))
+        key = repr_sha256((harness.raw.parent, self._identity))[:16]
         home = (self._scratch.path if self._scratch else projects_folder()) / f"ide-{key}"
         if not (home / "cold").exists():
             shutil.rmtree(home, ignore_errors=True)
@@ -171,7 +170,3 @@ def _carry_out(plan: SessionPlan, papers: Path, harness: Harness) -> SessionResu
         own = f"{plan.workspace.folder}/"
         raise TrialError(*(text.replace(own, "") for text in (result, said)))
     return result
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import re
 import shutil
@@ -16,7 +15,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from labkit.errors import InputError
-from labkit.files import cache_folder, without_home, write_atomically
+from labkit.files import cache_folder, repr_sha256, without_home, write_atomically
 from labkit.lazy import pd
 from labkit.masking.fingerprint import fingerprint
 from labkit.measure.csv_files import write_table
@@ -144,7 +143,7 @@ def write_trials(folder: Path, trials: Iterable[Trial]) -> None:
 def trial_name(benchmark: str, variant: str, round_: int) -> str:
     """A file name that is readable, short, and differs even where names differ only in case."""
     words = re.sub(r"[^A-Za-z0-9.]+", "-", f"{benchmark} {variant}").strip("-.")[:60]
-    digest = hashlib.sha256(repr((benchmark, variant)).encode()).hexdigest()[:8]
+    digest = repr_sha256((benchmark, variant))[:8]
     return f"{words}-{digest}-round-{round_}"
 
 

@@ -1,6 +1,5 @@
 """Build a project's programs, starting from the nearest build that was kept."""
 
-import hashlib
 import os
 import re
 import shlex
@@ -10,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from labkit.errors import InputError
-from labkit.files import file_sha256, folder_sha256
+from labkit.files import file_sha256, folder_sha256, repr_sha256
 from labkit.measure.experiment import Harness
 from labkit.measure.process import TrialError
 from labkit.project.build_folder import BuildError, BuildFolder, GhcCall
@@ -90,7 +89,7 @@ class Builder:
             sorted(item for item in os.environ.items() if _VARIABLES.fullmatch(item[0])),
             folder_sha256(Path(__file__).parent, "*.py"),
         ]
-        return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+        return repr_sha256(parts)[:16]
 
     def _changes(self, kept: KeptBuild, copy: BuildFolder) -> Changes:
         # A command may read any file, and Stack installs copies of data files.

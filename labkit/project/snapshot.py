@@ -1,6 +1,5 @@
 """A project's files at one moment: those of the working tree, or of a commit."""
 
-import hashlib
 import os
 import re
 import shutil
@@ -11,7 +10,7 @@ from itertools import combinations
 from pathlib import Path
 
 from labkit.errors import InputError, explained_os_errors
-from labkit.files import file_sha256
+from labkit.files import file_sha256, repr_sha256
 from labkit.project import mentions
 from labkit.project.checkout import Checkout
 from labkit.project.git import top_of
@@ -84,7 +83,7 @@ class Snapshot:
     @cached_property
     def digest(self) -> str:
         """The same for a clean working tree and its commit."""
-        return hashlib.sha256(repr(self.versions).encode()).hexdigest()
+        return repr_sha256(self.versions)
 
     @cached_property
     def names(self) -> set[str]:

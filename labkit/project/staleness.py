@@ -1,6 +1,5 @@
 """What has changed since a kept build, and how much of that build can still be trusted."""
 
-import hashlib
 import os
 import shutil
 from collections.abc import Iterable, Mapping
@@ -8,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from labkit.errors import InputError
-from labkit.files import file_sha256
+from labkit.files import file_sha256, repr_sha256
 from labkit.project.build_folder import BuildFolder, differences
 from labkit.project.interfaces import Interface
 from labkit.project.kept_builds import BuildRecord
@@ -131,4 +130,4 @@ def _stamp_of_all(path: Path) -> str:
 
 
 def _digest(texts: Iterable[str]) -> str:
-    return hashlib.sha256(repr(list(texts)).encode()).hexdigest()
+    return repr_sha256(list(texts))

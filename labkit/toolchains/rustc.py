@@ -1,6 +1,5 @@
 """A rustc by version, installed on first use, or by the path of the user's own."""
 
-import hashlib
 import os
 import shutil
 import subprocess
@@ -9,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from labkit.errors import InputError
+from labkit.files import repr_sha256
 from labkit.toolchains.install import install
 from labkit.toolchains.pins import Pin, load_pin, pinned_versions
 
@@ -43,7 +43,7 @@ def find_rustc(choice: str) -> Rustc:
     version = _ask(executable, "-vV")
     files = sorted([executable, *root.glob("lib/librustc_driver*")])
     stamps = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
-    build = f"own {hashlib.sha256(repr((version, stamps)).encode()).hexdigest()[:16]}"
+    build = f"own {repr_sha256((version, stamps))[:16]}"
     return Rustc(executable, f"{' '.join(version.split()[:2])} ({build[:12]})", build)
 
 

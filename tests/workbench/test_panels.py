@@ -56,12 +56,17 @@ def started():
     return panel
 
 
-def test_start_resumes_and_after_a_rebuild_begins_anew(tmp_path, wait_until):
+def stopped(tmp_path, wait_until):
     panel = started()
     wait_until(lambda: list(tmp_path.glob("runs/*/trials.jsonl")))
     named(panel, "Stop").click()
     wait_until(lambda: "Stopped." in said(panel))
-    (old,) = (tmp_path / "runs").iterdir()
+    (folder,) = (tmp_path / "runs").iterdir()
+    return folder
+
+
+def test_start_resumes_and_after_a_rebuild_begins_anew(tmp_path, wait_until):
+    old = stopped(tmp_path, wait_until)
     kept = (old / "trials.jsonl").read_text()
 
     (tmp_path / "prog").write_text("#!/bin/sh\n")
@@ -155,15 +160,6 @@ def test_a_start_that_fails_does_not_leave_an_earlier_result_on_show(doubtful, w
     wait_until(lambda: "holds a different run" in said(panel) and not pending.is_running(doubtful))
     named(panel, "Refresh").click()
     assert "A dot per round" not in said(panel)
-
-
-def stopped(tmp_path, wait_until):
-    panel = started()
-    wait_until(lambda: list(tmp_path.glob("runs/*/trials.jsonl")))
-    named(panel, "Stop").click()
-    wait_until(lambda: "Stopped." in said(panel))
-    (folder,) = (tmp_path / "runs").iterdir()
-    return folder
 
 
 def test_a_new_panel_has_the_values_of_the_unfinished_run(tmp_path, wait_until):

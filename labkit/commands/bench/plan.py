@@ -1,6 +1,5 @@
 """Build the variants, search each range for its steps, then measure all that work side by side."""
 
-import hashlib
 import os
 import shlex
 from collections.abc import Callable, Sequence
@@ -33,7 +32,7 @@ from labkit.commands.bench.settings import BenchSettings
 from labkit.commands.bench.stage import NO_SUCH_PROGRAM, Stage
 from labkit.commands.bench.variants import candidates_of
 from labkit.errors import InputError
-from labkit.files import file_sha256
+from labkit.files import file_sha256, repr_sha256
 from labkit.haskell.source_text import SUFFIXES
 from labkit.measure.counts import spread
 from labkit.measure.experiment import Benchmark, Harness, Observation, Variant
@@ -108,7 +107,7 @@ def _words(settings: BenchSettings) -> list[str]:
 
 def _inputs(project: Project, words: Sequence[str], facts: BenchFacts) -> dict[str, str]:
     commits = [each.commit for each in facts.candidates]
-    inputs = {"what --rev names": hashlib.sha256(repr(commits).encode()).hexdigest()}
+    inputs = {"what --rev names": repr_sha256(commits)}
     if None in commits:
         inputs["the working tree"] = project.digest
     for word in (*words, "cabal.project.local"):

@@ -1,6 +1,5 @@
 """The HLS study's scripts, with servers as their variants."""
 
-import hashlib
 import shutil
 import weakref
 from collections.abc import Sequence
@@ -12,7 +11,7 @@ from labkit.commands.ide.result import NO_SERVER
 from labkit.commands.ide.scripts import ending_of, named_scripts
 from labkit.commands.ide.settings import IdeSettings, without_folders
 from labkit.errors import InputError
-from labkit.files import file_sha256
+from labkit.files import file_sha256, repr_sha256
 from labkit.lsp.edited_project import EditedProject
 from labkit.lsp.facts import edited_files, project_facts
 from labkit.lsp.measuring import METRICS, measure
@@ -64,7 +63,7 @@ def make_plan(settings: IdeSettings) -> Experiment | Archive:
         )
     ]
     hashes = {label: _hash(words) for label, words in zip(labels, commands, strict=True)}
-    workload = _digest((project.digest, played))
+    workload = repr_sha256((project.digest, played))[:32]
     stages = {
         label: Stage(server, conditions, (label, hashes[label], workload, settings.identity()))
         for label, server in servers.items()
@@ -140,8 +139,4 @@ def _server_facts(label: str, server: Server, command: str, commit: str | None) 
 
 
 def _hash(words: Sequence[str]) -> str:
-    return _digest([file_sha256(path) for path in files_named(words).values()])
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(repr(value).encode()).hexdigest()[:32]
+    return repr_sha256([file_sha256(path) for path in files_named(words).values()])[:32]

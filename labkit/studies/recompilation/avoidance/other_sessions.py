@@ -18,16 +18,15 @@ _OTHER_EDITS = {
 _ONE_THREAD = {"one-thread": "the study's edit, on one thread"}
 
 
-def _sessions() -> dict[str, Recording]:
+def _sessions(names: dict[str, str]) -> dict[str, Recording]:
     return {
-        name: recording(f"real_server/{folder}", PUBLISHED_SET_1)
-        for folder, name in (_OTHER_EDITS | _ONE_THREAD).items()
+        name: recording(f"real_server/{folder}", PUBLISHED_SET_1) for folder, name in names.items()
     }
 
 
 def on_the_least_gain() -> str:
     changes = {
-        name: _sessions()[name].change(_EDIT, AFTER, BEFORE) for name in _OTHER_EDITS.values()
+        name: each.change(_EDIT, AFTER, BEFORE) for name, each in _sessions(_OTHER_EDITS).items()
     }
     least = max(changes, key=lambda name: changes[name].ratio)
     return (
@@ -43,6 +42,7 @@ def _medians(session: Recording, metric: str) -> str:
 
 def other_sessions_table() -> Table:
     usual = small_recording(PUBLISHED_SET_1)
+    sessions = {"the study's edit": usual} | _sessions(_OTHER_EDITS | _ONE_THREAD)
     rows = [
         {
             "session": name,
@@ -52,7 +52,7 @@ def other_sessions_table() -> Table:
             "one response": _medians(each, _RESPONSE),
             "change in a response": str(each.change(_RESPONSE, AFTER, BEFORE)),
         }
-        for name, each in ({"the study's edit": usual} | _sessions()).items()
+        for name, each in sessions.items()
     ]
     notes = [
         f"All edit three files, on two threads and on a generated project of {usual.modules} "

@@ -24,6 +24,7 @@ from labkit.studies.recompilation.sets.claims import (
     figure_claim,
     published_figure,
     published_repetitions,
+    published_variants,
     sets_of,
     variants_of,
 )
@@ -122,9 +123,8 @@ def _changes(run: Run, benchmark: str) -> Table:
 
 def _server_figures(run: Run, benchmark: str) -> Table:
     """In the post's layout: a row for each version, and a column for each metric."""
-    strategies = [name for name in variants_of(run)[benchmark] if name in PUBLISHED_STRATEGIES]
     server, rows = large_recording(benchmark), []
-    for name in strategies:
+    for name in published_variants(run, benchmark):
         theirs = (published_figure(benchmark, name, metric) for metric in PUBLISHED_METRICS)
         ours = (server.run.median(server.benchmark, name, metric) for metric in PUBLISHED_METRICS)
         rows.append([name, "published", *map(_in_the_posts_unit, PUBLISHED_METRICS, theirs)])

@@ -41,6 +41,10 @@ def variants_of(run: Run) -> dict[str, list[str]]:
     return {plan.name: list(plan.variants) for plan in run.manifest.benchmarks}
 
 
+def published_variants(run: Run, benchmark: str) -> list[str]:
+    return [name for name in variants_of(run)[benchmark] if name in PUBLISHED_STRATEGIES]
+
+
 def sets_of(run: Run) -> list[str]:
     """The run's benchmarks that the study has too."""
     return [name for name in variants_of(run) if is_set_1(name) or name in SET_2]
@@ -82,7 +86,7 @@ def figure_claim(run: Run, benchmark: str, metric: str, strategy: str, over: str
 
 
 def table_claims(run: Run, benchmark: str) -> list[Claim]:
-    first, *others = (name for name in variants_of(run)[benchmark] if name in PUBLISHED_STRATEGIES)
+    first, *others = published_variants(run, benchmark)
     return [
         figure_claim(run, benchmark, metric, strategy, first)
         for metric in PUBLISHED_METRICS

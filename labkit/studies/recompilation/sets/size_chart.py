@@ -5,15 +5,15 @@ import math
 import pandas as pd
 
 from labkit.charts.ratios import ratio_chart
+from labkit.charts.series import PUBLISHED
 from labkit.charts.theme import Chart
 from labkit.lsp.metrics import LOAD
 from labkit.lsp.sets import is_set_1
 from labkit.measure.run import Run
 from labkit.studies.recompilation.sets.claims import (
-    PUBLISHED_STRATEGIES,
     published_figure,
+    published_variants,
     sets_of,
-    variants_of,
 )
 from labkit.studies.recompilation.sets.real_server import large_recording, small_recording
 from labkit.units import counted
@@ -24,7 +24,7 @@ _SET_1_METRICS = (LOAD, _EDIT, "max residency")
 
 
 def size_chart(run: Run) -> Chart:
-    first, *others = (v for v in variants_of(run)[sets_of(run)[0]] if v in PUBLISHED_STRATEGIES)
+    first, *others = published_variants(run, sets_of(run)[0])
     rows = [
         {"figure": f"{metric if is_set_1(benchmark) else benchmark}: {version}"} | point
         for benchmark in sets_of(run)
@@ -49,7 +49,7 @@ def _by_size(benchmark: str, metric: str, version: str, over: str) -> list[dict[
         change = recorded.change(metric, version, over)
         points.append((counted(recorded.modules, "module"), change.ratio, change.low, change.high))
     published = _published(benchmark, version, metric) / _published(benchmark, over, metric)
-    points.append(("published", published, math.nan, math.nan))
+    points.append((PUBLISHED, published, math.nan, math.nan))
     return [dict(zip(("size", "ratio", "low", "high"), point, strict=True)) for point in points]
 
 
