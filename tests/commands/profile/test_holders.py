@@ -30,6 +30,7 @@ def line_at(source):
     ("mode", "kind", "name", "in_line", "words"),
     [
         ("thunks", "thunks", "balance", "data Account", "the field `balance` of `Account`"),
+        ("retained", "thunks", "retained.totals", "let totals", "unevaluated thunks"),
         ("slices", "slices", "subject", "data Mail", "small Text slices"),
         ("pinned", "pinned", "digest", "data Mail", "ShortByteString"),
         ("threads", "threads", "threads", "forkIO", "waiting in `idle`"),
@@ -66,6 +67,20 @@ def test_data_that_is_loaded_and_then_used_is_in_use():
     assert answer.startswith("No leak was seen")
     assert not any(each.growing for each in profile.holders)
     assert profile.peak_bytes > 10 * MIB
+
+
+def test_the_thunks_of_a_merge_sort_are_not_blamed_for_its_input():
+    profile, answer = profiled("sorted")
+    first = profile.holders[0]
+    assert (first.kind, first.name) == ("structure", "sorted.entry")
+    assert "of `Entry`" in first.what
+    assert "The program leaks" not in answer
+
+
+def test_calls_that_wait_on_the_stack_lead_to_the_field_that_they_share():
+    profile, answer = profiled("checked")
+    assert ("structure", "answers") in [(each.kind, each.name) for each in profile.holders[:2]]
+    assert "The program leaks" not in answer
 
 
 def test_equal_small_values_are_counted_by_type():

@@ -11,7 +11,7 @@ _SMALLEST_SHARE = 0.005
 # From so many closures of one shape on, they are a collection, and no longer steps of a path.
 _MANY, _MANY_THREADS, _MANY_FRAMES = 32, 50, 200
 _MOST, _HEAVY = 0.5, 0.6
-_SMALL_SLICE = 0.25
+_SMALL_SLICE, _SMALL_TREE = 0.25, 0.125
 _SLICE_NOUNS = ("Text", "ByteString")
 
 
@@ -75,7 +75,17 @@ class Divider:
     def _is_mass(self, group: Group) -> bool:
         is_slice = self._closures.of(group.code).noun in _SLICE_NOUNS
         in_children = sum(each.bytes for each in group.children if each.bytes >= self._least)
-        return group.closures >= _MANY or is_slice or in_children < _MOST * group.bytes
+        are_many = group.closures >= _MANY and not self._are_pending_calls(group)
+        return are_many or is_slice or in_children < _MOST * group.bytes
+
+    def _are_pending_calls(self, group: Group) -> bool:
+        """Thunks that frames are about to enter, and behind which is one value that all share."""
+        is_on_stack = self._closures.of(group.code_above).sort is Sort.FRAME
+        is_shared = any(
+            each.entries == 1 and each.bytes >= _HEAVY * group.bytes for each in group.children
+        )
+        is_small = self._sort(group) is Sort.THUNK and group.own_bytes < self._least
+        return is_on_stack and is_shared and is_small and group.entries > 1
 
     def _is_stored_thunk(self, group: Group) -> bool:
         """One of the user's in a field or a cell. The rest of a lazy list does not count."""
@@ -107,10 +117,7 @@ class Divider:
             focus = max(troubled, key=lambda each: each.bytes)
             return Mass(kind=kind, bytes=top.bytes, groups=[top], focus=focus, troubled=troubled)
 
-        # A lone thunk, such as the rest of a lazy list, is a step on the way.
-        thunks = self._topmost(
-            top, lambda group: self._sort(group) is Sort.THUNK and group.closures >= _MANY
-        )
+        thunks = self._topmost(top, self._is_pile_of_thunks)
         if sum(each.bytes for each in thunks) >= _MOST * top.bytes:
             return mass("thunks", thunks)
         arrays = self._topmost(top, lambda group: self._sort(group) is Sort.BYTES)
@@ -127,6 +134,17 @@ class Divider:
             ):
                 return mass("slices", slices)
         return mass("structure", [self._widest(top)])
+
+    def _is_pile_of_thunks(self, group: Group) -> bool:
+        """A lone thunk, such as the rest of a lazy list, is a step on the way. So is a shallow
+        tree of them, which is how a merge sort holds its input."""
+        if self._sort(group) is not Sort.THUNK or group.closures < _MANY:
+            return False
+        is_tree = group.closures > 2 * group.entries * group.chain
+        is_library_code = not self._closures.of(group.code).place
+        if is_tree and (is_library_code or group.own_bytes < _SMALL_TREE * group.bytes):
+            return False
+        return not self._are_pending_calls(group)
 
     def _is_slice(self, group: Group) -> bool:
         return self._closures.of(group.code).noun in _SLICE_NOUNS

@@ -12,6 +12,7 @@ from labkit.haskell.heap_graph.snapshot import Group
 from labkit.units import counted, format_bytes
 
 _LONG_CHAIN, _MANY = 10, 50
+_FEW_IN_FRONT = 0.1
 
 _CURES: dict[Kind, str] = {
     "thunks": "Evaluate each value before it is stored: a strict field or binding, or the strict "
@@ -77,8 +78,10 @@ def _thunks(masses: Sequence[Mass], closures: Closures) -> str:
     inside = contents_of([group for mass in masses for group in mass.troubled])
     count = sum(each.closures for each in inside if closures.of(each.code).sort is Sort.THUNK)
     chain = _longest_chain(masses)
-    if not is_chain(masses):
-        return f"kept alive by {counted(count, 'unevaluated thunk')}"
+    # The sentence goes on to say who made them, which may not be true of the thunks behind them.
+    in_front = sum(group.closures for mass in masses for group in mass.troubled)
+    if not is_chain(masses) or in_front < _FEW_IN_FRONT * count:
+        return f"kept alive by {counted(in_front, 'unevaluated thunk')}"
     if sum(mass.groups[0].entries for mass in masses) == 1 and 4 * chain >= count:
         return f"a chain of {counted(chain, 'thunk')}"
     return f"{counted(count, 'thunk')} in chains of up to {chain:,}"
@@ -90,17 +93,29 @@ def _structure(masses: Sequence[Mass], closures: Closures) -> str:
     count = sum(mass.focus.closures for mass in masses)
     if closure.is_record:
         return f"{count:,} of `{closure.noun}`"
-    records = Counter[str]()
-    for group in (each for mass in masses for each in first_records(mass.focus, closures)):
-        records[closures.of(group.code).noun] += group.closures
+    records = _heaviest_records(masses, closures)
+    if closure.sort is Sort.THUNK:
+        worker = closure.place.name if closure.place else closure.library
+        who = f"`{worker}`" if worker else "a thunk"
+        return f"{records or 'data'} that {who} is working through"
     if closure.sort in (Sort.BYTES, Sort.FUNCTION, Sort.OTHER) or not nouns:
         whole = with_article(closure.noun) if count == 1 else counted(count, closure.noun)
         count = 1
     else:
         whole = with_article(nouns[-1]) if focus.entries < _MANY else f"{nouns[-1]}s"
-    for name, number in records.most_common(1):
-        return f"{whole} with {number:,} of `{name}`"
+    if records:
+        return f"{whole} with {records}"
     return f"{whole} of {counted(count, 'node')}" if count > 1 else whole
+
+
+def _heaviest_records(masses: Sequence[Mass], closures: Closures) -> str:
+    """Such as "500 of `Entry`", or nothing."""
+    numbers, sizes = Counter[str](), Counter[str]()
+    for group in (each for mass in masses for each in first_records(mass.focus, closures)):
+        name = closures.of(group.code).noun
+        numbers[name] += group.closures
+        sizes[name] += group.bytes
+    return "".join(f"{numbers[name]:,} of `{name}`" for name, _ in sizes.most_common(1))
 
 
 def first_records(group: Group, closures: Closures) -> Iterator[Group]:

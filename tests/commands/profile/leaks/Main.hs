@@ -6,6 +6,8 @@ import Control.Monad
 import qualified Data.ByteString as Bytes
 import Data.IORef
 import qualified Data.IntMap.Strict as IntMap
+import Data.List (sortBy)
+import Data.Ord (comparing)
 import qualified Data.Text as Text
 import Foreign.Marshal.Alloc (mallocBytes)
 import Foreign.Marshal.Utils (fillBytes)
@@ -15,6 +17,10 @@ import System.Mem (performMajorGC)
 data Account = Account {number :: !Int, balance :: Int}
 
 data Mail = Mail {subject :: !Text.Text, digest :: !Bytes.ByteString}
+
+data Entry = Entry {term :: !String, context :: !String}
+
+data Survey = Survey {answers :: !(IntMap.IntMap [Int]), season :: !Int}
 
 data Feed = Feed {channel :: Chan Int, title :: String}
 
@@ -88,6 +94,43 @@ loaded = do
   print (sum (fmap sum accounts))
   steps 600000 $ \n -> when (sum (accounts IntMap.! (n `mod` 20000)) < 0) (print n)
 
+sorted :: IO ()
+sorted = mapM_ (print . length . context) (take 9 (sortBy (comparing term) (map entry [1 .. 30000])))
+  where
+    entry :: Integer -> Entry
+    entry n =
+      let line = show (product [1 .. 60 + n `mod` 2] * n)
+       in length line `seq` Entry (reverse (take 9 line)) line
+
+surveyed :: IO Survey
+surveyed = (`Survey` 1) <$> table 20000 (const id) (\n -> let row = [n .. n + 30] in sum row `seq` row)
+
+-- | Once evaluated, the hundred totals would no longer need the survey.
+retained :: IO ()
+retained = do
+  survey <- surveyed
+  let totals = map (total survey) [1 .. 100]
+  print (length totals)
+  steps 300000 (const (pure ())) >> performMajorGC
+  print totals
+
+-- | While the first check runs, a hundred calls of (++) wait on the stack with the others.
+-- That check takes enough memory to be the peak.
+checked :: IO ()
+checked = do
+  survey <- surveyed
+  print (sum (foldl appended [] [map (total survey) (wanted n) | n <- [1 .. 100]]))
+  where
+    wanted n = take n (reverse (reverse [n .. if n == 1 then 500000 else 2 * n]))
+
+appended :: [Int] -> [Int] -> [Int]
+appended = (++)
+{-# OPAQUE appended #-}
+
+total :: Survey -> Int -> Int
+total survey n = season survey + sum (answers survey IntMap.! n)
+{-# OPAQUE total #-}
+
 main :: IO ()
 main = do
   [mode] <- getArgs
@@ -100,6 +143,9 @@ main = do
     "stack" -> print =<< descend 1500000
     "top-level" -> floated (20 * length mode) >> floated (30 * length mode)
     "loaded" -> loaded
+    "sorted" -> sorted
+    "retained" -> retained
+    "checked" -> checked
     "equal" -> do
       numbers <- forM [1 .. 200000] $ \n -> pure $! 1000 + n `mod` (200 * length mode)
       performMajorGC >> print (sum numbers)
