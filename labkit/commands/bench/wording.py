@@ -26,35 +26,42 @@ def _listed(parts: Sequence[str]) -> str:
     return f"{'; '.join(parts[:_MOST_LISTED])} and {len(parts) - _MOST_LISTED:,} more"
 
 
-def opening(outcomes: Sequence[Outcome], steps: Sequence[Step]) -> list[str]:
-    """Whether anything got worse, by the largest change. Empty if nothing could be compared."""
-    stepped = [(step.newer.name, step.figure, step.change) for step in steps]
+def opening(
+    outcomes: Sequence[Outcome], histories: Sequence[History], steps: Sequence[Step], least: float
+) -> list[str]:
+    """Whether anything got worse, by the largest change. Empty if nothing could be compared.
+
+    A change of less than the share `least` leads only if there is no other.
+    """
+    stepped = [(_where(step.newer.name), step.figure, step.change) for step in steps]
+    # Against the range's start, its last commit stands for all, and is not to blame for them.
+    ranges = {each.names[-1]: f"over {each.title}" for each in histories[:1]}
     judged = [
-        (outcome.name, figure, found)
+        (ranges.get(outcome.name) or _where(outcome.name), figure, found)
         for outcome in outcomes
         for figure, found in outcome.figures.items()
         if found.change and found.change.has_interval and not outcome.has_other_output
     ]
     moved = stepped + [
-        (name, figure, found.change)
-        for name, figure, found in judged
+        (where, figure, found.change)
+        for where, figure, found in judged
         if found.change and found.verdict in ("better", "worse")
     ]
     # CPU time moves with elapsed time, and people wait for the latter.
-    timed = {(name, change.ratio > 1) for name, figure, change in moved if figure.metric == "time"}
+    timed = {(where, each.ratio > 1) for where, figure, each in moved if figure.metric == "time"}
     moved = [
-        (name, figure, change)
-        for name, figure, change in moved
-        if figure.metric != "cpu" or (name, change.ratio > 1) not in timed
+        (where, figure, change)
+        for where, figure, change in moved
+        if figure.metric != "cpu" or (where, change.ratio > 1) not in timed
     ]
-    if worse := [each for each in moved if each[2].ratio > 1]:
-        # A step names the commit, so it comes before the range's whole change.
-        at_steps = [each for each in worse if each in stepped]
-        name, figure, change = max(at_steps or worse, key=lambda each: each[2].ratio)
-        return [f"Worse: {_where(name)}, {_changed(figure, change)}."]
-    if moved:
-        name, figure, change = max(moved, key=lambda each: each[2].ratio)
-        return [f"Better: {_where(name)}, {_changed(figure, change)}."]
+    large = [each for each in moved if abs(each[2].ratio - 1) >= least]
+    # A step names the commit, so it comes before the range's whole change.
+    worse = [each for each in large if each[2].ratio > 1]
+    worse = [each for each in worse if each in stepped] or worse
+    for word, found in (("Worse", worse), ("Better", large), ("Hardly changed", moved)):
+        if found:
+            where, figure, change = max(found, key=lambda each: each[2].ratio)
+            return [f"{word}: {where}, {_changed(figure, change)}."]
     return ["Nothing is clearly better or worse."] if judged else []
 
 
