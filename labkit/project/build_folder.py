@@ -7,6 +7,7 @@ import shutil
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import dropwhile, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +27,8 @@ _STALE_STACK_CACHE = re.compile(r"Warning: Trouble loading CompilerPaths cache:.
 _ERROR_LINES, _LONGEST_LINE = 30, 500
 # Stack may put the package's name in front.
 _ERROR_PLACE = re.compile(r"^(?:\S+ *> )?(.+?):\(?(\d+)[:,](\d+)[-\d(),]*: error", re.M)
+# An indented line, or one of quoted source. Stack may put the package's name before either.
+_INSIDE_MESSAGE = re.compile(r"(?:\S+ *> )?(?: +\S|\d+ \|)")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
@@ -201,15 +204,18 @@ def differences(one: Mapping[str, str], other: Mapping[str, str]) -> list[str]:
 
 
 def _excerpt(said: str) -> str:
-    """The first line, where a runtime puts the cause, and then from the first error on."""
+    """GHC's first error, without the build tool's words around it, which would crowd it out.
+
+    Failing that: the first line, where a runtime puts the cause, and from the first error on.
+    """
     lines = _STALE_STACK_CACHE.sub("", said).strip().split("\n")
-    # A warning's text may have the word too, so GHC's own errors come first.
-    is_ghcs = any(map(_ERROR_PLACE.match, lines))
-    pattern = _ERROR_PLACE if is_ghcs else _ERROR
-    errors = (number for number, line in enumerate(lines) if pattern.search(line))
-    start = next(errors, max(len(lines) - _ERROR_LINES, 0))
-    opening = [lines[0], "[...]"] if start > 1 else lines[:start]
-    if "warning" in lines[0].lower():
-        opening = []
-    shown = [*opening, *lines[start : start + _ERROR_LINES]]
+    if ghcs := list(dropwhile(lambda line: not _ERROR_PLACE.match(line), lines)):
+        shown = [ghcs[0], *takewhile(_INSIDE_MESSAGE.match, ghcs[1:_ERROR_LINES])]
+    else:
+        errors = (number for number, line in enumerate(lines) if _ERROR.search(line))
+        start = next(errors, max(len(lines) - _ERROR_LINES, 0))
+        opening = [lines[0], "[...]"] if start > 1 else lines[:start]
+        if "warning" in lines[0].lower():
+            opening = []
+        shown = [*opening, *lines[start : start + _ERROR_LINES]]
     return "\n".join(line[:_LONGEST_LINE] for line in shown)

@@ -125,6 +125,9 @@ def test_cabal_and_stack_projects(tool, build_tools, repository, counting_to):
     command = ["sh", "-c", 'test "$(count-it) $(speed)" = "88894 88894"']
     table = bench(repository.folder, command, ghc_options=["-XCPP -DSIZE=20000"])
     assert table.loc[("allocated", "working tree"), "value"] > 2 * 88894 * 24  # a list cell a digit
+    with pytest.raises(labkit.MeasurementError, match="not in scope: oops") as failed:
+        bench(repository.folder, command, ghc_options=["-XCPP -DSIZE=oops"])
+    assert str(failed.value).rstrip().endswith("^^^^")
 
 
 def test_compilers_and_repeated_builds(repository, counting_to, monkeypatch):
