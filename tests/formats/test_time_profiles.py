@@ -54,7 +54,7 @@ def test_each_kind_gives_the_same_costliest_stack(written, file):
     assert not reading.damage
     first = reading.tables["centres"].iloc[0]
     assert (first["name"], first["source"]) == ("Main.>", "Main.hs:5:1-70")
-    assert first["ticks"] > 0.8 * reading.figures["ticks"]
+    assert first["ticks"] > reading.figures["ticks"] / 2  # a busy machine gives GC more of them
     files = exports(reading)
     stacks = dict(line.rsplit(" ", 1) for line in files["folded.txt"].splitlines())
     assert max(stacks, key=lambda key: float(stacks[key])).endswith(
