@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from labkit.formats.gc_log import ROW_MARK, read_gc_log
 from labkit.haskell.rts import heap_series
-from labkit.lsp.metrics import PUBLISHED_METRICS
+from labkit.lsp.metrics import PER_EDIT, PUBLISHED_METRICS
 from labkit.lsp.playing import Script
 from labkit.lsp.stage import Stage
 from labkit.measure.experiment import Harness, Observation
@@ -15,7 +15,7 @@ METRICS = PUBLISHED_METRICS | {
     # Not exact, as the engine's are: each edit cancels whatever work is in flight.
     "GHC rebuilds": Metric("count"),
     "rebuilds per edit": Metric("count"),
-    "time per edit": Metric("s"),
+    PER_EDIT: Metric("s"),
     "residency samples": Metric("count"),
     "splice modules checked": Metric("count", exact=True),
     "total cpu": Metric("s"),

@@ -3,6 +3,7 @@
 from labkit.measure.metrics import Metric
 
 LOAD = "initial load time"
+PER_EDIT = "time per edit"
 
 PUBLISHED_METRICS = {
     "time waiting for responses": Metric("s"),

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from labkit.lsp.metrics import PER_EDIT
 from labkit.lsp.protocol import Editor, Location
 
 Request = Literal["hover", "getDefinition", "completions", "code actions"]
@@ -69,7 +70,7 @@ def played_values(played: list[PlayedStep]) -> dict[str, float]:
     if later:
         requests = sum(len(step.responses) for step in later)
         values["average time per response"] = sum(step.waiting_s for step in later) / requests
-        values["time per edit"] = sum(s.waiting_s + s.after_s for s in later) / len(later)
+        values[PER_EDIT] = sum(s.waiting_s + s.after_s for s in later) / len(later)
     if first.rebuilds is not None and (rebuilds := played[-1].rebuilds) is not None:
         values["GHC rebuilds"] = rebuilds
         if later:

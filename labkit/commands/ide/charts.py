@@ -7,8 +7,8 @@ from labkit.charts.text import Prose, Table
 from labkit.charts.theme import Chart
 from labkit.charts.trials import trials_chart
 from labkit.commands.ide.facts import COLD_START, WARM_START, IdeFacts
-from labkit.commands.ide.result import PER_EDIT, conclude, edit_benchmark
-from labkit.lsp.metrics import LOAD
+from labkit.commands.ide.result import conclude, edit_benchmark
+from labkit.lsp.metrics import LOAD, PER_EDIT
 from labkit.measure.run import Run
 from labkit.units import MISSING, counted
 

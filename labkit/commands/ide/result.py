@@ -9,7 +9,7 @@ import pandas as pd
 
 from labkit.charts.text import aligned
 from labkit.commands.ide.facts import COLD_START, WARM_START, IdeFacts
-from labkit.lsp.metrics import LOAD
+from labkit.lsp.metrics import LOAD, PER_EDIT
 from labkit.lsp.sets import REQUESTS, SET_2
 from labkit.measure.results import CommandResult
 from labkit.measure.run import Run
@@ -21,7 +21,6 @@ NO_SERVER = (
     "No language server was named, so nothing was measured. labkit installs none: set `servers` "
     "to the commands of yours, such as haskell-language-server-9.6.7."
 )
-PER_EDIT = "time per edit"
 
 _SPLICES_CHECKED = "splice modules checked"
 _EDITS = {

@@ -7,7 +7,7 @@ from labkit.charts.text import Prose, Table
 from labkit.charts.theme import Chart
 from labkit.files import bundled
 from labkit.haskell.module_graph import ModuleGraph
-from labkit.lsp.metrics import LOAD
+from labkit.lsp.metrics import LOAD, PER_EDIT
 from labkit.measure.claims import OUR_ENGINE, REAL_SERVER
 from labkit.measure.run import Run
 from labkit.studies.recompilation.avoidance.experiment import SWEEP_CENTRE, SWEPT_VALUES
@@ -25,9 +25,7 @@ def edits_table(run: Run) -> Table | Prose:
     if not benchmarks:
         return GENERATED_ONLY
     frame = by_strategy(run, benchmarks, "rebuilds per edit", "edit")
-    ratios = (
-        run.compare(n, "per-definition", "time per edit", "on-demand-bytecode") for n in benchmarks
-    )
+    ratios = (run.compare(n, "per-definition", PER_EDIT, "on-demand-bytecode") for n in benchmarks)
     frame["per-definition against on-demand"] = [str(r) for r in ratios]
     modules = run.facts(SetFacts).small_project.modules
     return Table(frame, f"Modules rebuilt per edit, of {modules} (our engine, {run.origin})")
@@ -37,7 +35,7 @@ def edits_chart(run: Run) -> Chart | Prose:
     table = run.comparisons
     if "edit" not in table:
         return Prose([])
-    table = table[table["edit"].notna() & (table["metric"] == "time per edit")]
+    table = table[table["edit"].notna() & (table["metric"] == PER_EDIT)]
     return ratio_chart(
         table,
         label="edit",

@@ -3,12 +3,13 @@
 import pandas as pd
 
 from labkit.charts.text import Table
+from labkit.lsp.metrics import PER_EDIT
 from labkit.measure.wording import speed
 from labkit.studies.recompilation.sets.claims import PUBLISHED_SET_1, PUBLISHED_STRATEGIES
 from labkit.studies.recompilation.sets.real_server import Recording, recording, small_recording
 
 BEFORE, *_, AFTER = PUBLISHED_STRATEGIES
-_EDIT, _RESPONSE = "time per edit", "average time per response"
+_RESPONSE = "average time per response"
 # By their folders in data/real_server.
 _OTHER_EDITS = {
     "body": "an edit to a function's body",
@@ -26,7 +27,7 @@ def _sessions(names: dict[str, str]) -> dict[str, Recording]:
 
 def on_the_least_gain() -> str:
     changes = {
-        name: each.change(_EDIT, AFTER, BEFORE) for name, each in _sessions(_OTHER_EDITS).items()
+        name: each.change(PER_EDIT, AFTER, BEFORE) for name, each in _sessions(_OTHER_EDITS).items()
     }
     least = max(changes, key=lambda name: changes[name].ratio)
     return (
@@ -47,8 +48,8 @@ def other_sessions_table() -> Table:
         {
             "session": name,
             "rebuilds per edit": _medians(each, "rebuilds per edit"),
-            "edit to idle": _medians(each, _EDIT),
-            "change in that": str(each.change(_EDIT, AFTER, BEFORE)),
+            "edit to idle": _medians(each, PER_EDIT),
+            "change in that": str(each.change(PER_EDIT, AFTER, BEFORE)),
             "one response": _medians(each, _RESPONSE),
             "change in a response": str(each.change(_RESPONSE, AFTER, BEFORE)),
         }

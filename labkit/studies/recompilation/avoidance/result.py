@@ -3,7 +3,7 @@
 from labkit.changes import TIME, format_change
 from labkit.haskell.edits import Edit
 from labkit.lsp import scripts
-from labkit.lsp.metrics import LOAD
+from labkit.lsp.metrics import LOAD, PER_EDIT
 from labkit.measure.claims import Claim
 from labkit.measure.results import ChartRow, Result
 from labkit.measure.run import Run
@@ -85,13 +85,13 @@ def _code_edits(run: Run) -> list[str]:
     """The benchmarks that edit more than a comment, and in which both strategies worked."""
     names = (f"edit: {edit}" for edit in scripts.MAIN_EDITS if edit is not Edit.COMMENT)
     measured = (name for name in names if name in run.plans)
-    return [name for name in measured if run.compare(name, _BEST, "time per edit").rounds]
+    return [name for name in measured if run.compare(name, _BEST, PER_EDIT).rounds]
 
 
 def _on_code_edits(run: Run) -> list[str]:
     if not (edits := _code_edits(run)):
         return []
-    times = [run.compare(name, _BEST, "time per edit") for name in edits]
+    times = [run.compare(name, _BEST, PER_EDIT) for name in edits]
     unspared = sum(run.compare(name, _BEST, "rebuilds per edit").ratio >= 1 for name in edits)
     timed = f"{sum(map(is_gain, times)) or 'none'} got clearly faster"
     if not any(each.has_interval for each in times):

@@ -11,7 +11,7 @@ import pandas as pd
 
 from labkit.errors import MeasurementError
 from labkit.haskell.rts import heap_series
-from labkit.lsp.metrics import PUBLISHED_METRICS
+from labkit.lsp.metrics import PER_EDIT, PUBLISHED_METRICS
 from labkit.lsp.playing import Script
 from labkit.measure.experiment import Harness, Observation
 from labkit.measure.metrics import Metric
@@ -26,7 +26,7 @@ from labkit.studies.recompilation.engine.worker_process import TIME_LIMIT_S
 
 METRICS = PUBLISHED_METRICS | {
     "bytecode from Core": Metric("count", exact=True),
-    "time per edit": Metric("s"),
+    PER_EDIT: Metric("s"),
     "rebuilds per edit": Metric("count", exact=True),
     "Python cpu": Metric("s"),
     "Python RSS": Metric("bytes"),

@@ -7,7 +7,7 @@ import pandas as pd
 from labkit.charts.ratios import ratio_chart
 from labkit.charts.series import PUBLISHED
 from labkit.charts.theme import Chart
-from labkit.lsp.metrics import LOAD
+from labkit.lsp.metrics import LOAD, PER_EDIT
 from labkit.lsp.sets import is_set_1
 from labkit.measure.run import Run
 from labkit.studies.recompilation.sets.claims import (
@@ -18,9 +18,8 @@ from labkit.studies.recompilation.sets.claims import (
 from labkit.studies.recompilation.sets.real_server import large_recording, small_recording
 from labkit.units import counted
 
-_EDIT = "time per edit"
 # The runs differ in their repetitions too, on which totals depend.
-_SET_1_METRICS = (LOAD, _EDIT, "max residency")
+_SET_1_METRICS = (LOAD, PER_EDIT, "max residency")
 
 
 def size_chart(run: Run) -> Chart:
@@ -55,7 +54,7 @@ def _by_size(benchmark: str, metric: str, version: str, over: str) -> list[dict[
 
 def _published(benchmark: str, version: str, metric: str) -> float:
     """The study has no time per edit. What follows its initial load is in proportion to that."""
-    if metric == _EDIT:
+    if metric == PER_EDIT:
         total, load = (published_figure(benchmark, version, each) for each in ("total time", LOAD))
         return total - load
     return published_figure(benchmark, version, metric)
