@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import numpy as np
@@ -75,6 +76,11 @@ def test_the_thunks_of_a_merge_sort_are_not_blamed_for_its_input():
     assert (first.kind, first.name) == ("structure", "sorted.entry")
     assert "of `Entry`" in first.what
     assert "The program leaks" not in answer
+
+
+def test_a_librarys_chains_are_not_counted_among_the_thunks_that_the_user_made():
+    first = profiled("behind")[0].holders[0]
+    assert re.match(r"kept alive by \d{2,3} unevaluated thunks, made in `behind`", first.what)
 
 
 def test_calls_that_wait_on_the_stack_lead_to_the_field_that_they_share():

@@ -12,7 +12,7 @@ from labkit.haskell.heap_graph.snapshot import Group
 from labkit.units import counted, format_bytes
 
 _LONG_CHAIN, _MANY = 10, 50
-_FEW_IN_FRONT = 0.1
+_FEW_OF_THE_MAKER = 0.1
 
 _CURES: dict[Kind, str] = {
     "thunks": "Evaluate each value before it is stored: a strict field or binding, or the strict "
@@ -75,12 +75,13 @@ def what_it_is(masses: Sequence[Mass], closures: Closures, divider: Divider) -> 
 
 
 def _thunks(masses: Sequence[Mass], closures: Closures) -> str:
-    inside = contents_of([group for mass in masses for group in mass.troubled])
-    count = sum(each.closures for each in inside if closures.of(each.code).sort is Sort.THUNK)
-    chain = _longest_chain(masses)
-    # The sentence goes on to say who made them, which may not be true of the thunks behind them.
-    in_front = sum(group.closures for mass in masses for group in mass.troubled)
-    if not is_chain(masses) or in_front < _FEW_IN_FRONT * count:
+    troubled = [group for mass in masses for group in mass.troubled]
+    inside = [each for each in contents_of(troubled) if closures.of(each.code).sort is Sort.THUNK]
+    count, chain = sum(each.closures for each in inside), _longest_chain(masses)
+    # The sentence goes on to name their maker, so chains of a library's behind them do not count.
+    in_front = sum(group.closures for group in troubled)
+    own = sum(each.closures for each in inside if closures.of(each.code).place)
+    if not is_chain(masses) or max(in_front, own) < _FEW_OF_THE_MAKER * count:
         return f"kept alive by {counted(in_front, 'unevaluated thunk')}"
     if sum(mass.groups[0].entries for mass in masses) == 1 and 4 * chain >= count:
         return f"a chain of {counted(chain, 'thunk')}"

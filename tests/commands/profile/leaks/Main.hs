@@ -11,6 +11,7 @@ import Data.Ord (comparing)
 import qualified Data.Text as Text
 import Foreign.Marshal.Alloc (mallocBytes)
 import Foreign.Marshal.Utils (fillBytes)
+import GHC.Exts (noinline)
 import System.Environment (getArgs)
 import System.Mem (performMajorGC)
 
@@ -114,6 +115,18 @@ retained = do
   steps 300000 (const (pure ())) >> performMajorGC
   print totals
 
+-- | A hundred thunks of ours, each in front of a long chain that a library made.
+behind :: IO ()
+behind = do
+  cell <- newIORef IntMap.empty
+  steps 100 $ \n -> do
+    let row = take 5000 (counting n)
+    length row `seq` modifyIORef' cell (IntMap.insert n (Account n (sum row)))
+  performMajorGC >> (print . sum . fmap balance =<< readIORef cell)
+
+counting :: Int -> [Int]
+counting = noinline iterate succ
+
 -- | While the first check runs, a hundred calls of (++) wait on the stack with the others.
 -- That check takes enough memory to be the peak.
 checked :: IO ()
@@ -145,6 +158,7 @@ main = do
     "loaded" -> loaded
     "sorted" -> sorted
     "retained" -> retained
+    "behind" -> behind
     "checked" -> checked
     "equal" -> do
       numbers <- forM [1 .. 200000] $ \n -> pure $! 1000 + n `mod` (200 * length mode)
