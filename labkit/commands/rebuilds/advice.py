@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from statistics import median
+from statistics import geometric_mean, median
 
 import pandas as pd
 
@@ -31,7 +31,8 @@ _HELPS, _HELPS_AT_A_GLANCE = 0.97, 0.9
 class Way:
     """Medians of one way to build. `failure` is empty unless no round of it counts.
 
-    `edits_s` has each edit's own time, where several were made.
+    `edits_s` has each edit's own time, where several were made. That is a geometric mean, as the
+    `comparison` is, so that the parts agree with the whole.
     """
 
     name: str
@@ -63,7 +64,7 @@ class Advice:
         return f"With {way.name}, {self.what} is {speed(found)}, and GHC visits {count}."
 
     def ratios(self, way: Way) -> dict[str, float]:
-        """Of each edit's median time to the usual one."""
+        """Of each edit's time to the usual one."""
         usual = self.usual.edits_s
         return {edit: each / usual[edit] for edit, each in way.edits_s.items() if usual.get(edit)}
 
@@ -111,11 +112,11 @@ def _way(run: Run, plan: BenchmarkPlan, name: str) -> Way:
         comparison=run.compare(plan.name, name, ELAPSED),
         failure="" if modules >= 0 else _failure(run, plan.name, name),
         helps=AS_IT_IS in plan.variants and helps(run, plan.name, name),
-        edits_s=_edit_medians(run, plan.name, name),
+        edits_s=_edit_times(run, plan.name, name),
     )
 
 
-def _edit_medians(run: Run, benchmark: str, variant: str) -> dict[str, float]:
+def _edit_times(run: Run, benchmark: str, variant: str) -> dict[str, float]:
     tables = [
         run.series_table(trial.series["edits"], ["edit"])
         for trial in run.trials(benchmark)
@@ -123,8 +124,8 @@ def _edit_medians(run: Run, benchmark: str, variant: str) -> dict[str, float]:
     ]
     if not tables:
         return {}
-    medians = pd.concat(tables).groupby("edit", sort=False)["elapsed_s"].median()
-    return {str(edit): each for edit, each in medians.items()}
+    by_edit = pd.concat(tables).groupby("edit", sort=False)["elapsed_s"]
+    return {str(edit): geometric_mean(times) for edit, times in by_edit}
 
 
 def _failure(run: Run, benchmark: str, variant: str) -> str:

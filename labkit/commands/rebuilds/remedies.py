@@ -3,6 +3,7 @@
 import shutil
 import sys
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from labkit.commands.rebuilds.facts import SPLICE_PLUGIN, TOGETHER
@@ -52,15 +53,26 @@ def remedies_for(project: Project, seen: Evidence, wanted: Collection[str]) -> l
     return [*_other_programs(project, seen, wanted), *_same_program(project, seen, wanted)]
 
 
+@contextmanager
+def _if_it_can_be_had(name: str) -> Iterator[None]:
+    """What cannot be installed, as on a machine with no network, does not stop the rest."""
+    try:
+        yield
+    except LabkitError as error:
+        print(f"{name} is not tried. {error}", file=sys.stderr)
+
+
 def _other_programs(project: Project, seen: Evidence, wanted: Collection[str]) -> Iterator[Remedy]:
     ghc = project.ghc
     is_old = ghc.version_numbers[:2] < tuple(map(int, NEWEST_GHC.split(".")))[:2]
     if "ghc" in wanted and is_old:
-        if project.layout.allows_other_compilers and project.allows(newer := find_ghc(NEWEST_GHC)):
-            yield Remedy(name=newer.label, ghc=newer, changes_the_program=True)
-        else:
-            why = "the project's bounds, snapshot or installed libraries exclude it"
-            print(f"GHC {NEWEST_GHC} is not tried, since {why}.", file=sys.stderr)
+        with _if_it_can_be_had(f"GHC {NEWEST_GHC}"):
+            may_differ = project.layout.allows_other_compilers
+            if may_differ and project.allows(newer := find_ghc(NEWEST_GHC)):
+                yield Remedy(name=newer.label, ghc=newer, changes_the_program=True)
+            else:
+                why = "the project's bounds, snapshot or installed libraries exclude it"
+                print(f"GHC {NEWEST_GHC} is not tried, since {why}.", file=sys.stderr)
     for key, flag in (("O0", "-O0"), ("omit-pragmas", "-fomit-interface-pragmas")):
         if key in wanted and seen.is_optimised:
             yield Remedy(name=flag, ghc=ghc, flags=[flag], changes_the_program=True)
@@ -72,13 +84,12 @@ def _same_program(project: Project, seen: Evidence, wanted: Collection[str]) -> 
     if "determinism" in wanted and ghc.version_numbers >= (9, 12) and seen.has_splices:
         yield Remedy(name="-fobject-determinism", ghc=ghc, flags=["-fobject-determinism"])
     if "plugin" in wanted and is_supported(ghc) and (seen.has_splices or seen.most_modules > 1):
-        try:
+        with _if_it_can_be_had("The splice plugin"):
             yield Remedy(name=SPLICE_PLUGIN, ghc=ghc, flags=plugin_flags(ghc))
-        except LabkitError as error:
-            print(f"The splice plugin is not tried. {error}", file=sys.stderr)
     if "linker" in wanted and seen.links:
-        tools = {} if shutil.which(_MOLD) else {_MOLD: [str(mold_folder() / _MOLD)]}
-        yield Remedy(name="the mold linker", ghc=ghc, flags=["-optl-fuse-ld=mold"], tools=tools)
+        with _if_it_can_be_had("The mold linker"):
+            tools = {} if shutil.which(_MOLD) else {_MOLD: [str(mold_folder() / _MOLD)]}
+            yield Remedy(name="the mold linker", ghc=ghc, flags=["-optl-fuse-ld=mold"], tools=tools)
     if "dynamic" in wanted and seen.links and ghc.is_dynamic and tool == "cabal":
         yield Remedy(name="dynamic linking", ghc=ghc, options=[_DYNAMIC_PROGRAMS])
     if "one-way" in wanted and ghc.is_dynamic:

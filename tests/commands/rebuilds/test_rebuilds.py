@@ -115,7 +115,10 @@ def test_a_cabal_project_is_built_by_cabal_and_weighted_by_its_history(project, 
     assert reasons(table, "lib/Helper.hs")["Gen"] == "Helper changed"
     assert run.failures.empty
     assert list(run.manifest.benchmarks[-1].variants)[1:] == ["-O0", "-fomit-interface-pragmas"]
-    assert list(conclude(run).advice[0].others[0].edits_s) == table["edit"].unique().tolist()
+    (advice,) = conclude(run).advice
+    ratios = advice.ratios(advice.others[0])
+    assert list(ratios) == table["edit"].unique().tolist()
+    assert min(ratios.values()) <= advice.others[0].comparison.ratio <= max(ratios.values())
     costs = edit_costs(survey, conclude(run).commits).set_index("module")
     assert (costs.index[0], costs["commits"]["Gen"], costs["above"]["Gen"]) == ("Gen", 3, 3)
     above = survey.modules["seconds"][["Gen", "Spliced", "Apart", "Main"]]

@@ -9,7 +9,7 @@ import pytest
 
 import labkit
 from labkit import InputError, Run
-from labkit.commands.rebuilds import procedure
+from labkit.commands.rebuilds import procedure, remedies
 from labkit.commands.rebuilds.advice import helps
 from labkit.commands.rebuilds.result import conclude
 from labkit.commands.rebuilds.waiting import PARTS, parts_of
@@ -87,6 +87,19 @@ def test_a_compiler_that_the_bounds_exclude_is_not_tried(site, capfd):
     assert "GHC 9.12.1 is not tried" in capfd.readouterr().err
     with pytest.raises(InputError, match="--try does not know lld"):
         rebuilds(site, tries=["lld"])
+
+
+def test_what_cannot_be_installed_does_not_stop_the_rest(site, monkeypatch, capfd):
+    def offline(*_):
+        raise labkit.MeasurementError("Could not install it.")
+
+    monkeypatch.setattr(remedies, "mold_folder", offline)
+    monkeypatch.setattr(remedies, "find_ghc", offline)
+    monkeypatch.setattr(remedies, "_MOLD", "ld.absent")
+    monkeypatch.setattr(procedure, "helps", lambda *_: False)
+    run = rebuilds(site, ghc="9.6.7", edits=["app/Main.hs"], tries=["ghc", "linker", "rts"])
+    assert list(run.plans["remedies"].variants) == ["as it is", "a larger heap for GHC"]
+    assert capfd.readouterr().err.count("is not tried. Could not install it.") == 2
 
 
 def test_each_moment_of_a_call_belongs_to_one_part():
