@@ -1,6 +1,7 @@
 """A change as people say it: "12.7 times as fast", "8% less"."""
 
 import math
+from decimal import Decimal
 
 from labkit.units import MISSING, format_figures
 
@@ -39,7 +40,8 @@ def format_change(ratio: float, kind: str, low: float = math.nan, high: float = 
     less = "fewer" if kind == COUNT else "less"
     word = less if ratio < 1 else "more"
     if bounds and low < 1 < high:
-        return f"{percent(ratio)} {word} ({percent(low)} {less} to {percent(high)} more)"
+        estimate = NO_CHANGE if ratio == 1 else f"{percent(ratio)} {word}"
+        return f"{estimate} ({percent(low)} {less} to {percent(high)} more)"
     nearest_first = sorted(bounds, key=lambda each: abs(each - 1))
     return _with_interval(list(map(percent, [ratio, *nearest_first])), f" {word}")
 
@@ -49,7 +51,7 @@ def percent(ratio: float) -> str:
     size = 100 * abs(ratio - 1)
     if 0 < ratio < 0.01:
         return f"{math.floor(10 * size) / 10:g}%"
-    return f"{size:,.0f}%" if size >= 10 else f"{float(f'{size:.2g}'):g}%"
+    return f"{size:,.0f}%" if size >= 10 else f"{Decimal(f'{size:.2g}'):f}%"
 
 
 def _with_interval(figures: list[str], words: str) -> str:

@@ -20,6 +20,8 @@ from labkit.measure.wording import interval_sentence, sentences
         (0.92, AMOUNT, (0.88, 0.96), "8% less (4% to 12%)"),
         (0.92, AMOUNT, (0.8, 1.05), "8% less (20% less to 5% more)"),
         (1.0004, COUNT, (), "0.04% more"),
+        (1 + 1.1e-7, AMOUNT, (), "0.000011% more"),
+        (1, AMOUNT, (0.87, 1.16), "no change (13% less to 16% more)"),
         (0.0004, AMOUNT, (), "99.9% less"),
         (0, COUNT, (), "100% fewer"),
         (4.66, AMOUNT, (), "4.66 times as much"),
