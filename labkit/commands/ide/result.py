@@ -146,7 +146,7 @@ def _compare(run: Run, label: str, first: str) -> str:
         return f"Cannot tell “{label}” from “{first}”: that takes {FEWEST_ROUNDS} rounds."
     if found.direction == 0:
         return f"For {what}, cannot tell “{label}” from “{first}”. {interval_sentence(found)}"
-    said = f"For {what}, “{label}” is {found.estimate} as “{first}”."
+    said = f"For {what}, the server “{label}” is {found.estimate} as “{first}”."
     return f"{said} {interval_sentence(found)}".rstrip()
 
 

@@ -86,9 +86,12 @@ def _time_sentence(run: Run, timed: list[Cost]) -> str:
     if not timed:
         return "There are too few good rounds to judge its effect on time."
     directions = [cost.together.direction for cost in timed]
+    timings = f"{counted(len(timed), 'timing')} of programs that are more than one list"
+    if not any(directions):
+        return f"It makes no clear difference in {timings}."
     said = (
-        f"Lists of one type aside, it is clearly faster in {directions.count(-1)} of "
-        f"{counted(len(timed), 'timing')}, and clearly slower in {directions.count(1)}"
+        f"Of {timings}, it is clearly faster in {directions.count(-1)}, "
+        f"and clearly slower in {directions.count(1)}"
     )
     return f"{said}; at worst, {_slowest(timed)}." if 1 in directions else f"{said}."
 

@@ -38,7 +38,7 @@ def safety_claims(run: Run, compiler: str) -> dict[str, Claim]:
         "code can see the constructor's name": unchanged(
             "Haskell code cannot see the constructor's name", INT_TABLE, "Word", name
         ),
-        "the constructor's tag is used": unchanged(
+        "a primitive reads its tag": unchanged(
             "The info table's constructor tag is unused", IGNORE_TAG, "Ninth", "dataToTag#"
         ),
     }

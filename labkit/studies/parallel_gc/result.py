@@ -27,7 +27,7 @@ from labkit.units import counted
 
 _ELAPSED = "total elapsed"
 _NAMES = {
-    "compiler": "our sequential compiler",
+    "compiler": "our sequential test program",
     "allocator": "the short-lived allocator",
     "parallel": "our parallel program",
 }

@@ -78,7 +78,7 @@ def _section(title: str, notebook: Notebook | None, runs: Sequence[Run]) -> dict
                 for number, run in enumerate(runs, start=1)
             ]
     has_server = bool(study and study.result(runs[-1]).basis)
-    whose = f"{OUR_ENGINE} was " if has_server else ""
+    whose = f"the answer is the real server's; {OUR_ENGINE}, a stand-in, was " if has_server else ""
     return {
         "title": title,
         "glance": Glance(

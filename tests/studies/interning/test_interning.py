@@ -205,7 +205,7 @@ def test_the_answer_gives_the_worst_time_with_the_wrappers_part_of_it():
     assert len(costs) == 8
     for cost in costs:
         assert cost.wrapper.ratio * cost.interning.ratio == pytest.approx(cost.together.ratio)
-    assert result.measured_here[1].endswith("clearly slower in 0.")
+    assert "no clear difference in 8 timings" in result.measured_here[1]
     slower = Comparison(1.2, 1.1, 1.3, 5).of(TIME)
     noisy = Comparison(1.5, 0.9, 2.5, 5).of(TIME)
     timed = [replace(costs[0], together=noisy), replace(costs[1], together=slower)]

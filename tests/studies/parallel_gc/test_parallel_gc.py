@@ -110,8 +110,8 @@ def test_a_size_is_judged_only_at_the_studys_cores(run, tmp_path, cores, expecte
     result = parallel_gc.STUDY.result(Run(tmp_path))
     assert [claim.verdict for claim in result.claims[:4]] == expected
     sentence = result.details[0]
-    assert "GHC 8.10.7, our sequential compiler is 3.33 times as fast" in sentence
-    assert "GHC 9.12.1, our sequential compiler is not clearly faster or slower" in sentence
+    assert "GHC 8.10.7, our sequential test program is 3.33 times as fast" in sentence
+    assert "GHC 9.12.1, our sequential test program is not clearly faster or slower" in sentence
     assert result.first_sentence.startswith("Partly: ")
     assert result.first_sentence.endswith("clearly faster only with GHC 8.10.7.")
 

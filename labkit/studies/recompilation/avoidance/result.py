@@ -38,8 +38,8 @@ def conclude(run: Run) -> Result:
         *_on_code_edits(run),
     ]
     answer = [
-        f"{yes_or_no([server])}: with the study's changes, HLS gets through a session of edits "
-        f"{server.estimate}, where the study found it {format_change(published, TIME)}.",
+        f"{yes_or_no([server])}: with all the study's changes together, HLS gets through a session "
+        f"of edits {server.estimate}, where the study found it {format_change(published, TIME)}.",
         f"Ours is the real server, on a generated project of {recorded.modules:,} modules "
         "where the study had about 2,000, and with the study's edit, which changes no code that "
         "is used.",
@@ -49,7 +49,9 @@ def conclude(run: Run) -> Result:
     return Result(
         answer=answer,
         details=[_on_responses(benchmark), _changes(run, benchmark), *_on_unreached_body(run)],
-        chart_row=ChartRow(change="HLS rebuilds less", published=published, measured=server),
+        chart_row=ChartRow(
+            change="HLS with all three changes", published=published, measured=server
+        ),
         claims=with_table_claims(run, main),
         headlines=main,
         measured_here=in_our_engine,
