@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -118,16 +118,14 @@ def outside_versions(
     versions |= {str(path): _stamp_of_all(path) for path in snapshot.absolute_paths}
     if any(each.has_splices for each in interfaces.values()):
         named = sorted(snapshot.strings_in_splices & os.environ.keys())
-        versions["variables"] = _digest([*(os.environ[name] for name in named), *named])
+        versions["variables"] = repr_sha256([*(os.environ[name] for name in named), *named])
     return versions
 
 
 def _stamp_of_all(path: Path) -> str:
     try:
-        return _digest(f"{each} {stamp_of(each)}" for each in everything_below(path.resolve()))
+        return repr_sha256(
+            [f"{each} {stamp_of(each)}" for each in everything_below(path.resolve())]
+        )
     except (InputError, OSError):
         return os.urandom(8).hex()  # too much to look at, so never the same
-
-
-def _digest(texts: Iterable[str]) -> str:
-    return repr_sha256(list(texts))

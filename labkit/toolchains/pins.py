@@ -82,3 +82,8 @@ def load_pin(name: str) -> Pin:
         needs=needs,
         digest=hashlib.sha256(" ".join(hashes).encode()).hexdigest(),
     )
+
+
+def without_build(label: str) -> str:
+    """The label of a toolchain of the user's own ends with its build, in brackets."""
+    return label.partition(" (")[0]

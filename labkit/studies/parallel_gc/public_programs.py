@@ -17,6 +17,7 @@ from labkit.measure.wording import is_gain, is_loss, verdict_on_speed
 from labkit.studies.parallel_gc.claims import before_and_after_flags, own_program, qg_effect
 from labkit.studies.parallel_gc.experiment import benchmark_name
 from labkit.studies.parallel_gc.own_plan import COLLECTIONS
+from labkit.toolchains.pins import without_build
 from labkit.units import counted, format_bytes, format_number, format_quantity
 
 _BALANCE, _GC_SHARE = "work balance", "share of time in GC"
@@ -53,7 +54,7 @@ def _program(run: Run) -> Program:
         _BUSY_CORES: median("MUT cpu") / median("MUT elapsed"),
     }
     effect = qg_effect(run, name, compiler, "total elapsed")
-    return Program(name=name, compiler=compiler.partition(" (")[0], effect=effect, figures=figures)
+    return Program(name=name, compiler=without_build(compiler), effect=effect, figures=figures)
 
 
 def on_public_programs() -> str:

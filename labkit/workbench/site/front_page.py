@@ -20,6 +20,7 @@ from labkit.measure.run import Run
 from labkit.measure.run_folder import CLAIMS, NOTEBOOK, REPORT, RESULTS
 from labkit.measure.study import Study
 from labkit.measure.wording import listed, verdict_on_speed
+from labkit.toolchains.pins import without_build
 from labkit.units import MISSING, counted, format_number, format_ratio
 from labkit.workbench.catalog import Notebook, bundled_notebooks
 from labkit.workbench.footnote import counts
@@ -204,7 +205,7 @@ def _needs(run: Run) -> str:
     """What the command does not install."""
     manifest = run.manifest
     needs = [
-        name.partition(" (")[0]
+        without_build(name)
         for name, build in manifest.toolchains.items()
         if build.startswith("own")
     ]

@@ -88,6 +88,11 @@ class Closure:
     type: str = ""
 
     @property
+    def maker(self) -> Step | None:
+        """The user's code, or else a library's."""
+        return self.place or (Step(name=self.library) if self.library else None)
+
+    @property
     def is_record(self) -> bool:
         """Whether it is a constructor of the user's or a library's own, and no common container."""
         return bool(self.own_type) or (self.sort is Sort.CONSTRUCTOR and "." in self.noun)

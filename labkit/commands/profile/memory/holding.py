@@ -94,8 +94,7 @@ class Holds:
             return Step(name="threads" if group.closures > 1 else group.label or "thread")
         if closure.sort in (*_FRAMES, Sort.TOP_LEVEL):
             return self._code_of(group)
-        if closure.sort in (Sort.THUNK, Sort.FUNCTION) and (closure.place or closure.library):
-            maker = closure.place or Step(name=closure.library)
+        if closure.sort in (Sort.THUNK, Sort.FUNCTION) and (maker := closure.maker):
             return Step(name=f"{closure.noun} of {maker.name}", source=maker.source)
         return Step(name=closure.noun)
 

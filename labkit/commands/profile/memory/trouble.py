@@ -49,10 +49,6 @@ def is_chain(masses: Sequence[Mass]) -> bool:
     return 2 * chained >= sum(each.bytes for each in thunks)
 
 
-def _longest_chain(masses: Sequence[Mass]) -> int:
-    return max(group.chain for mass in masses for group in mass.troubled)
-
-
 def what_it_is(masses: Sequence[Mass], closures: Closures, divider: Divider) -> str:
     """Of the masses of one holder, the largest first."""
     first = masses[0]
@@ -77,7 +73,7 @@ def what_it_is(masses: Sequence[Mass], closures: Closures, divider: Divider) -> 
 def _thunks(masses: Sequence[Mass], closures: Closures) -> str:
     troubled = [group for mass in masses for group in mass.troubled]
     inside = [each for each in contents_of(troubled) if closures.of(each.code).sort is Sort.THUNK]
-    count, chain = sum(each.closures for each in inside), _longest_chain(masses)
+    count, chain = sum(each.closures for each in inside), max(group.chain for group in troubled)
     # The sentence goes on to name their maker, so chains of a library's behind them do not count.
     in_front = sum(group.closures for group in troubled)
     own = sum(each.closures for each in inside if closures.of(each.code).place)
@@ -96,8 +92,7 @@ def _structure(masses: Sequence[Mass], closures: Closures) -> str:
         return f"{count:,} of `{closure.noun}`"
     records = _heaviest_records(masses, closures)
     if closure.sort is Sort.THUNK:
-        worker = closure.place.name if closure.place else closure.library
-        who = f"`{worker}`" if worker else "a thunk"
+        who = f"`{closure.maker.name}`" if closure.maker else "a thunk"
         return f"{records or 'data'} that {who} is working through"
     if closure.sort in (Sort.BYTES, Sort.FUNCTION, Sort.OTHER) or not nouns:
         whole = with_article(closure.noun) if count == 1 else counted(count, closure.noun)

@@ -10,6 +10,7 @@ from labkit.measure.records import Facts
 from labkit.measure.run import Run
 from labkit.measure.stats import Comparison
 from labkit.measure.wording import listed
+from labkit.toolchains.pins import without_build
 from labkit.units import counted
 
 # Why the engine's counts of rebuilds are not the real server's.
@@ -56,7 +57,7 @@ class Recording:
         """For the small print under an answer."""
         manifest = self.run.manifest
         rounds = counted(self.run.plans[self.benchmark].rounds, "round")
-        compilers = listed([label.partition(" (")[0] for label in manifest.toolchains])
+        compilers = listed([without_build(label) for label in manifest.toolchains])
         return (
             f"The real server: recorded on {manifest.started[:10]}, in {rounds}, with {compilers}."
         )
