@@ -55,6 +55,8 @@ def test_each_kind_gives_the_same_costliest_stack(written, file):
     first = reading.tables["centres"].iloc[0]
     assert (first["name"], first["source"]) == ("Main.>", "Main.hs:5:1-70")
     assert first["ticks"] > reading.figures["ticks"] / 2  # a busy machine gives GC more of them
+    of_the_runtime = reading.tables["centres"].query("name in ['GC', 'SYSTEM']")["ticks"].sum()
+    assert first["ticks"] > 0.8 * (reading.figures["ticks"] - of_the_runtime)
     files = exports(reading)
     stacks = dict(line.rsplit(" ", 1) for line in files["folded.txt"].splitlines())
     assert max(stacks, key=lambda key: float(stacks[key])).endswith(
