@@ -139,7 +139,7 @@ def conclude(run: Run) -> BenchResult:
     baseline = next((each.name for each in outcomes if each.figures), "")
     inner = {name for history in histories for name in history.names[:-1]}
     others = [each for each in outcomes if each.name != baseline and each.name not in inner]
-    answer = wording.opening(others, histories, steps, least)
+    answer = wording.opening(others, histories, steps)
     answer += [wording.history_sentence(each, outcomes, steps) for each in histories]
     answer += wording.step_sentences(steps)
     answer += [wording.variant_sentence(each, baseline) for each in others]

@@ -12,6 +12,7 @@ from labkit.measure.stats import Comparison
 from labkit.units import counted, format_bytes
 
 _MOST_LISTED = 4
+_TRIFLE = 0.005
 _THINGS = {
     "cpu": "CPU time",
     "rss": "peak RSS",
@@ -27,11 +28,11 @@ def _listed(parts: Sequence[str]) -> str:
 
 
 def opening(
-    outcomes: Sequence[Outcome], histories: Sequence[History], steps: Sequence[Step], least: float
+    outcomes: Sequence[Outcome], histories: Sequence[History], steps: Sequence[Step]
 ) -> list[str]:
     """Whether anything got worse, by the largest change. Empty if nothing could be compared.
 
-    A change of less than the share `least` leads only if there is no other.
+    A change of less than `_TRIFLE` leads only if there is no other.
     """
     stepped = [(_where(step.newer.name), step.figure, step.change) for step in steps]
     # Against the range's start, its last commit stands for all, and is not to blame for them.
@@ -54,7 +55,7 @@ def opening(
         for where, figure, change in moved
         if figure.metric != "cpu" or (where, change.ratio > 1) not in timed
     ]
-    large = [each for each in moved if abs(each[2].ratio - 1) >= least]
+    large = [each for each in moved if abs(each[2].ratio - 1) >= _TRIFLE]
     # A step names the commit, so it comes before the range's whole change.
     worse = [each for each in large if each[2].ratio > 1]
     worse = [each for each in worse if each in stepped] or worse

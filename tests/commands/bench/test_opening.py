@@ -33,4 +33,4 @@ def changed(**ratios):
     ],
 )
 def test_neither_a_trifle_nor_the_end_of_a_range_is_blamed(histories, ratios, said):
-    assert opening([changed(**ratios)], histories, [], 0.005) == [said]
+    assert opening([changed(**ratios)], histories, []) == [said]
