@@ -99,7 +99,7 @@ SNAPSHOT = (
     "group\t1\t0\t0\t4096\t0\t1\t3\t48\t0\t3\t2\n"
     "label\t1\ta\tworker\n"
     "content\t1\t4096\t3\t48\t0\n"
-    "moment\t2000\t1000\t10\t0\t56\t0\t0\t0\t0\t0\n"
+    "moment\t2000\t1000\t10\t0\t4000\t56\t0\t0\t0\t0\t0\n"
 )
 
 

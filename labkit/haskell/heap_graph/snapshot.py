@@ -98,6 +98,7 @@ class Moment:
     mutator_s: float
     cost_s: float
     is_asked_for: bool
+    allocated_bytes: int
     live_bytes: int
     runtime_bytes: int
     claimed_bytes: int
@@ -128,6 +129,7 @@ class Event(NamedTuple):
     kind: str
     elapsed_s: float
     mutator_s: float
+    allocated_bytes: int
     live_bytes: int
     rss_bytes: int
     text: str
@@ -140,11 +142,17 @@ class History:
     snapshots: list[Snapshot]
     events: list[Event]
 
-    @property
+    @cached_property
     def mutator_s(self) -> float:
         """The program's own CPU time, as far as it is known."""
         moments = (each.moment.mutator_s for each in self.snapshots)
         return max(_MICROSECOND, *moments, *(each.mutator_s for each in self.events))
+
+    @cached_property
+    def allocated_bytes(self) -> int:
+        """Until the last collection."""
+        points: list[Moment | Event] = [*(each.moment for each in self.snapshots), *self.events]
+        return max((each.allocated_bytes for each in points), default=0)
 
     @property
     def peak_bytes(self) -> int:
@@ -210,6 +218,6 @@ def _moment(elapsed: int, mutator: int, cost: int, is_asked_for: int, *sizes: in
 
 
 def _event(line: str) -> Event:
-    kind, elapsed, mutator, live, rss, text = line.split("\t", 5)
+    kind, elapsed, mutator, allocated, live, rss, text = line.split("\t", 6)
     elapsed_s, mutator_s = (int(each) * _MICROSECOND for each in (elapsed, mutator))
-    return Event(kind, elapsed_s, mutator_s, int(live), int(rss), text)
+    return Event(kind, elapsed_s, mutator_s, int(allocated), int(live), int(rss), text)

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from labkit.commands.profile.memory.facts import PEAK
+from labkit.commands.profile.memory.progress import progress_of
 from labkit.commands.profile.memory.sites import (
     Origin,
     Site,
@@ -144,14 +145,15 @@ def census_progress(heap_profile: bytes, censuses: int) -> Array:
 
     Its first and last samples are empty, and mark the start and the end. Its clock may include
     what the process did before it became the program, so the first gap counts as a usual one.
+    In a short run, each gap has the same allocation.
     """
     times_s = np.array(list(map(float, _SAMPLE_TIME.findall(heap_profile))))
     if len(times_s) <= censuses or times_s.max() <= 0:  # the program was killed
         return np.arange(1, censuses + 1) / max(censuses, 1)
     gaps_s = np.diff(times_s).clip(min=0)
     gaps_s[0] = min(gaps_s[0], np.median(gaps_s) or gaps_s[0])
-    progress: Array = gaps_s.cumsum()[:censuses] / gaps_s.sum()
-    return progress
+    passed_s = enumerate(gaps_s.cumsum()[:censuses], 1)
+    return np.array([progress_of(n / len(gaps_s), each, gaps_s.sum()) for n, each in passed_s])
 
 
 def _by_closure(scratch: Path) -> pd.DataFrame:

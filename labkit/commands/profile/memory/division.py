@@ -18,7 +18,7 @@ class Key(NamedTuple):
 
 class Division:
     """`keys`, and the masses of each, have the largest first. `progress` is the share of the
-    program's own time that has passed."""
+    run that has passed."""
 
     def __init__(self, snapshot: Snapshot, progress: float, closures: Closures) -> None:
         self.snapshot, self.progress = snapshot, progress

@@ -16,7 +16,7 @@ _SHORTEST_RISE, _EARLIEST_FALL = 0.25, 1 / 3
 def grown_until(amounts: Sequence[float], times: Sequence[float]) -> float | None:
     """The time of its peak, if what stays until then rises in every quarter of the way there.
 
-    `times` are shares of the program's own time. The peak may come early, since a leak often ends
+    `times` are shares of the run. The peak may come early, since a leak often ends
     in a long evaluation of what it has built up. A heap that is filled and emptied over and over,
     or filled at the start and then used, does not grow.
     """

@@ -5,6 +5,7 @@ from labkit.commands.profile.memory.clues import cut_of_slice
 from labkit.commands.profile.memory.division import Division, Key
 from labkit.commands.profile.memory.facts import Holder
 from labkit.commands.profile.memory.holding import Holds, at
+from labkit.commands.profile.memory.progress import progress_at
 from labkit.commands.profile.memory.trouble import cure_for, is_chain, what_it_is
 from labkit.commands.profile.memory.verdicts import Verdicts
 from labkit.haskell.heap_graph.snapshot import History
@@ -20,7 +21,7 @@ class Holders:
     def __init__(self, history: History, closures: Closures) -> None:
         self._closures, self._holds = closures, Holds(closures)
         self.divisions = [
-            Division(each, each.moment.mutator_s / history.mutator_s, closures)
+            Division(each, progress_at(each.moment, history), closures)
             for each in history.snapshots
         ]
         self.progress = [each.progress for each in self.divisions]

@@ -2,6 +2,7 @@
 
 from labkit.commands.profile.memory.facts import Finding
 from labkit.commands.profile.memory.growth import grown_until
+from labkit.commands.profile.memory.progress import progress_at
 from labkit.haskell.heap_graph.snapshot import History, Moment
 from labkit.units import format_bytes
 
@@ -13,7 +14,7 @@ _FAR_ABOVE, _ABOVE = 4, 1.5
 def resident_findings(history: History, *, is_troubled: bool) -> list[Finding]:
     """Where the live heap `is_troubled`, that explains RSS well enough for the answer."""
     moments = [each.moment for each in history.snapshots]
-    progress = [each.mutator_s / history.mutator_s for each in moments]
+    progress = [progress_at(each, history) for each in moments]
     found = [
         _foreign(moments, progress),
         _kept(moments, leads=not is_troubled),

@@ -129,6 +129,6 @@ def _method(histories: list[History], found: Holders) -> str:
     forks = f" Of {len(histories)} forks, this had the largest heap." if len(histories) > 1 else ""
     return (
         f"The heap was walked {counted(count, 'time')}. The holders are those after "
-        f"{found.telling.progress:.0%} of the program's own time, "
+        f"{found.telling.progress:.0%} of the run, "
         f"when {format_bytes(moment.live_bytes)} was live.{forks}"
     )

@@ -9,6 +9,7 @@ from labkit.commands.profile.memory.facts import Verdict
 from labkit.commands.profile.memory.growth import grown_until
 from labkit.commands.profile.memory.holding import Holds
 from labkit.commands.profile.memory.masses import Mass
+from labkit.commands.profile.memory.progress import progress_at
 from labkit.commands.profile.memory.trouble import first_records, is_chain
 from labkit.haskell.heap_graph.snapshot import History
 
@@ -79,8 +80,8 @@ class Verdicts:
         """After the last snapshot, only the runtime's bound on the live heap is known."""
         if until < self._divisions[-1].progress:
             return until >= _NEAR_THE_END
-        end_s = self._history.mutator_s
-        later = [each for each in self._history.events if each.mutator_s >= until * end_s]
+        history = self._history
+        later = [each for each in history.events if progress_at(each, history) >= until]
         top = max((each.live_bytes for each in later), default=0)
-        risen = (each.mutator_s for each in later if each.live_bytes >= _STILL_RISING * top)
-        return next(risen, end_s) >= _NEAR_THE_END * end_s
+        risen = next((each for each in later if each.live_bytes >= _STILL_RISING * top), None)
+        return risen is None or progress_at(risen, history) >= _NEAR_THE_END

@@ -65,6 +65,7 @@ static struct {
     /* The runtime's bound on the live heap counts old garbage. This much of it is known to be. */
     StgWord garbage_bytes, largest_bytes;
     StgWord last_bytes, bound_at_last_bytes;
+    StgWord allocated_bytes;
 } state;
 
 static double elapsed_s(void) { return heap_clock_s(CLOCK_MONOTONIC) - started_s; }
@@ -78,8 +79,8 @@ static void note(const char *event, StgWord live_bytes, const char *text) {
     char path[4096], line[512];
     StgWord anonymous;
     snprintf(path, sizeof path, "%s/%d.timeline", folder, getpid());
-    int length = snprintf(line, sizeof line, "%s\t%.0f\t%.0f\t%lu\t%lu\t%.200s\n", event,
-                          1e6 * elapsed_s(), 1e6 * mutator_s(), live_bytes,
+    int length = snprintf(line, sizeof line, "%s\t%.0f\t%.0f\t%lu\t%lu\t%lu\t%.200s\n", event,
+                          1e6 * elapsed_s(), 1e6 * mutator_s(), state.allocated_bytes, live_bytes,
                           heap_resident_bytes(&anonymous), text);
     for (char *end = line; (end = strchr(end, '\n')) && end[1];) *end = ' ';
     int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
@@ -114,7 +115,7 @@ static void snapshot(StgWord live_bytes) {
     char path[4096];
     labkit_is_snapshotting = 1;
     reap(0);
-    Moment moment = {elapsed_s(), mutator_s(), live_bytes, is_asked};
+    Moment moment = {elapsed_s(), mutator_s(), state.allocated_bytes, live_bytes, is_asked};
     is_asked = 0;
     state.last_mutator_s = moment.mutator_s;
     snprintf(path, sizeof path, "%s/%d-%u.snapshot", folder, state.process, state.snapshots++);
@@ -174,6 +175,7 @@ static void after_collection(const struct GCDetails_ *collection) {
     int programs_errno = errno;
     if (!is_ready()) return;
     state.collector_s += collection->cpu_ns / 1e9;
+    state.allocated_bytes += collection->allocated_bytes;
     reap(WNOHANG);
     StgWord bound = collection->live_bytes;
     bool is_sure = collection->gen == oldest_gen->no && !RtsFlags.GcFlags.useNonmoving;

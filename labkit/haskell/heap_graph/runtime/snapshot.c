@@ -70,9 +70,10 @@ static void take_snapshot(const char *path, Moment moment, Outcome *outcome) {
     getrusage(RUSAGE_SELF, &usage);
     StgWord most_resident = usage.ru_maxrss * 1024;
     /* In whole microseconds, since the program's locale may write a decimal comma. */
-    heap_line("moment\t%.0f\t%.0f\t%.0f\t%d\t%lu\t%lu\t%lu\t%lu\t%lu\t%lu", 1e6 * moment.elapsed_s,
-              1e6 * moment.mutator_s, 1e6 * outcome->cost_s, moment.is_asked_for,
-              outcome->walked_bytes, moment.live_bytes, mblocks_allocated * MBLOCK_SIZE, in_heap,
+    heap_line("moment\t%.0f\t%.0f\t%.0f\t%d\t%lu\t%lu\t%lu\t%lu\t%lu\t%lu\t%lu",
+              1e6 * moment.elapsed_s, 1e6 * moment.mutator_s, 1e6 * outcome->cost_s,
+              moment.is_asked_for, moment.allocated_bytes, outcome->walked_bytes,
+              moment.live_bytes, mblocks_allocated * MBLOCK_SIZE, in_heap,
               anonymous > in_heap ? anonymous - in_heap : 0,
               most_resident > resident ? most_resident - resident : 0);
     heap_flush_lines();

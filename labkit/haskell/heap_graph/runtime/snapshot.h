@@ -7,7 +7,7 @@
 /* `live_bytes` is the runtime's own count, which only a major collection gives; else it is 0. */
 typedef struct {
     double elapsed_s, mutator_s;
-    StgWord live_bytes;
+    StgWord allocated_bytes, live_bytes;
     bool is_asked_for;
 } Moment;
 

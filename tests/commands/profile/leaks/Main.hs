@@ -2,6 +2,7 @@
 module Main (main) where
 
 import Control.Concurrent
+import Control.Exception (evaluate)
 import Control.Monad
 import qualified Data.ByteString as Bytes
 import Data.IORef
@@ -95,6 +96,16 @@ loaded = do
   print (sum (fmap sum accounts))
   steps 600000 $ \n -> when (sum (accounts IntMap.! (n `mod` 20000)) < 0) (print n)
 
+-- | Only the loading allocates.
+searched :: IO ()
+searched = do
+  squares <- evaluate (IntMap.fromDistinctAscList [(n, n * n) | n <- [1 .. 400000]])
+  forM_ [1 .. 400] $ \n -> when (hasValue (negate n) squares) (print n)
+
+hasValue :: Int -> IntMap.IntMap Int -> Bool
+hasValue wanted = IntMap.foldl' (\found value -> found || value == wanted) False
+{-# NOINLINE hasValue #-}
+
 sorted :: IO ()
 sorted = mapM_ (print . length . context) (take 9 (sortBy (comparing term) (map entry [1 .. 30000])))
   where
@@ -156,6 +167,7 @@ main = do
     "stack" -> print =<< descend 1500000
     "top-level" -> floated (20 * length mode) >> floated (30 * length mode)
     "loaded" -> loaded
+    "searched" -> searched
     "sorted" -> sorted
     "retained" -> retained
     "behind" -> behind
