@@ -126,7 +126,7 @@ def finish(
     if column:
         facets["column"] = alt.Column(f"{column}:N", sort=in_order(table, column))
     if facets:
-        chart = chart.facet(**facets, spacing=14)
+        chart = chart.facet(**facets, spacing={"row": 14, "column": 48})
         chart = chart.resolve_scale(y="independent") if own_y_scales else chart
     heading = alt.Title(title, subtitle=list(subtitle))
     themed: Chart = chart.properties(title=heading, usermeta={"labkit": True}).configure(**config)

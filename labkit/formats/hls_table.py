@@ -250,7 +250,7 @@ def _total_time_ratios(benchmarks: dict[str, dict[str, _Row]]) -> Ratios:
         if len(times_s) > 1:
             first_s = next(iter(times_s.values()))
             ratios += [(name, label, time_s / first_s) for label, time_s in times_s.items()]
-    axis_title = "as a multiple of the first that succeeded (lower is faster)"
+    axis_title = "against the first that succeeded"
     return Ratios("Total time", axis_title, ratios, ["Failed runs are left out."])
 
 

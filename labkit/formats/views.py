@@ -36,7 +36,7 @@ class Timings:
 
 @dataclass(frozen=True)
 class Ratios:
-    """A benchmark, a variant and its ratio for each point. None has an interval."""
+    """A benchmark, a variant and its ratio of times for each point. None has an interval."""
 
     title: str
     axis_title: str

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 from markupsafe import Markup
 
-from labkit.changes import TIME, format_change
+from labkit.changes import SPEED, TIME, format_change
 from labkit.charts.ratios import ratio_chart
 from labkit.charts.series import PUBLISHED
 from labkit.charts.text import Prose
@@ -56,5 +56,6 @@ def studies_chart(answers: Sequence[Glance]) -> Chart | None:
             "Of the studies that give a speed-up. Ours is the mean over a study's compilers, "
             "engines or benchmarks, with its 95% interval."
         ],
-        axis_title="times as fast (1 is no change)",
+        axis_title="after the change, against before",
+        kinds=[SPEED],
     )

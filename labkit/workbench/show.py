@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from labkit.changes import kind_of
 from labkit.charts.ratios import ratio_chart
 from labkit.charts.series import PUBLISHED
 from labkit.charts.text import Answer, Group, Prose, Table
@@ -56,12 +57,13 @@ def all_verdicts(study: Study[Any, Any], run: Run) -> Group:
 
 def verdicts_chart(study: Study[Any, Any], run: Run) -> Chart | Prose:
     """Each main claim's published ratio beside its measured one."""
-    rows = []
+    rows, kinds = [], []
     for claim in verdict_tables.main_claims(study.result(run)):
         statement = (claim.stand_in or claim).statement
         for label, found in verdict_tables.labelled_ratios(claim, run.origin).items():
             if found:
                 rows.append((statement, label, found.ratio, found.low, found.high, str(found)))
+                kinds.append(found.kind)
         if claim.measured and claim.measured.rounds:
             figures = (claim.published, math.nan, math.nan, claim.published_text)
             rows.append((statement, PUBLISHED, *figures))
@@ -73,10 +75,10 @@ def verdicts_chart(study: Study[Any, Any], run: Run) -> Chart | Prose:
         color="source",
         title=f"Main claims: published beside {_and_ours(rows, run)}",
         subtitle=[
-            "At 0.25, a time is four times as fast, and an amount is a quarter.",
             "Bars are 95% intervals. A published figure has none.",
         ],
-        axis_title="after as a multiple of before (1 is no change)",
+        axis_title="after the change, against before",
+        kinds=kinds,
     )
 
 
@@ -107,13 +109,15 @@ def medians(run: Run, benchmark: str, metric: str) -> Table:
 
 def ratios_chart(run: Run) -> Chart:
     """Every variant over its baseline, metric by metric."""
+    table = true_comparisons(run)
     return ratio_chart(
-        true_comparisons(run),
+        table,
         label="variant",
         color="metric",
         title=f"Each variant against the first ({run.origin})",
         subtitle=["Bars are 95% intervals."],
-        axis_title="as a multiple of the first (lower is less)",
+        axis_title="against the first",
+        kinds=[kind_of(each, run.manifest.metrics[each].unit) for each in table["metric"]],
     )
 
 

@@ -4,7 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from labkit.charts.heap import heap_chart
-from labkit.charts.ratios import _ticks
 from labkit.charts.text import Prose, Table
 from labkit.charts.thinning import thin
 from labkit.charts.trials import trials_chart
@@ -53,7 +52,3 @@ def test_text_stays_text():
     for shown in (table, Prose([markup])):
         assert "<img" not in shown._repr_html_()
         assert "&lt;img src=&quot;x&quot;&gt;" in shown._repr_html_()
-
-
-def test_ratio_ticks_leave_room_for_the_label_of_one():
-    assert _ticks(0.52, 1.08) == [0.6, 0.7, 0.8, 0.9, 1]

@@ -4,6 +4,7 @@ import math
 
 import pandas as pd
 
+from labkit.changes import AMOUNT, TIME
 from labkit.charts.ratios import ratio_chart
 from labkit.charts.text import Prose, Table
 from labkit.charts.theme import Chart
@@ -25,7 +26,15 @@ def charts(run: Run) -> list[Chart]:
     drawn = [history_chart(result, history, run.origin) for history in result.histories]
     in_ranges = {name for history in result.histories for name in history.names}
     rows = [
-        (str(figure), outcome.name, change.ratio, change.low, change.high, _caveat(outcome, change))
+        {
+            "metric": str(figure),
+            "variant": outcome.name,
+            "ratio": change.ratio,
+            "low": change.low,
+            "high": change.high,
+            "in words": str(change),
+            "caveat": _caveat(outcome, change),
+        }
         for figure in result.figures[:_MOST_DRAWN]
         for outcome in result.outcomes
         if outcome.name not in in_ranges
@@ -37,12 +46,15 @@ def charts(run: Run) -> list[Chart]:
         baseline = next(each.name for each in result.outcomes if each.figures)
         drawn.append(
             ratio_chart(
-                pd.DataFrame(rows, columns=["metric", "variant", "ratio", "low", "high", "caveat"]),
+                pd.DataFrame(rows),
                 label="metric",
                 color="variant",
                 title=f"Each metric against {baseline} ({run.origin})",
-                subtitle=["Lower is better. A bar that crosses 1, or a faint dot, cannot tell."],
-                axis_title="ratio (1 is no change)",
+                subtitle=[
+                    "Left is better. A bar that crosses the line, or a faint dot, cannot tell."
+                ],
+                axis_title=f"against {baseline}",
+                kinds=[TIME, AMOUNT],
             )
         )
     return drawn

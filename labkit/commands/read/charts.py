@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
+from labkit.changes import AMOUNT, TIME, format_change, kind_of
 from labkit.charts.activity import activity_chart
 from labkit.charts.bands import bands_over_time_chart
 from labkit.charts.bars import bars_chart
@@ -113,6 +114,7 @@ def _drawn(view: View, name: str) -> Exhibit:
                 title=f"{view.title}: {name}",
                 subtitle=[_SINGLE_RUNS, *view.notes],
                 axis_title=view.axis_title,
+                kinds=[TIME],
             )
 
 
@@ -193,7 +195,8 @@ def differences(logs: Sequence[Log]) -> list[Exhibit]:
                 color="run",
                 title="Figures, against the first run that states each",
                 subtitle=[_SINGLE_RUNS],
-                axis_title="ratio (1 is no change)",
+                axis_title="against the first run",
+                kinds=[TIME, AMOUNT],
             )
         )
     if found := having("heap"):
@@ -231,6 +234,8 @@ def _figure_ratios(logs: Sequence[Log]) -> pd.DataFrame:
                 for log in logs
                 if log.reading.figures.get(key, 0) > 0 and key not in miscounts(log.reading)
             ]
-            rows += [(name, label, value / stated[0][1]) for label, value in stated[1:]]
-    table = pd.DataFrame(rows, columns=["figure", "run", "ratio"])
+            for label, value in stated[1:]:
+                ratio = value / stated[0][1]
+                rows.append((name, label, ratio, format_change(ratio, kind_of(key, unit_of(key)))))
+    table = pd.DataFrame(rows, columns=["figure", "run", "ratio", "in words"])
     return table.assign(low=float("nan"), high=float("nan"))

@@ -4,7 +4,7 @@ import shlex
 
 import pandas as pd
 
-from labkit.changes import TIME, format_change
+from labkit.changes import AMOUNT, TIME, format_change, kind_of
 from labkit.charts.ratios import ratio_chart
 from labkit.charts.text import Prose, Table
 from labkit.charts.theme import Chart
@@ -48,6 +48,11 @@ _STATISTICS = (
 def _goal(run: Run) -> tuple[str, str]:
     settings = run.settings(TuneSettings)
     return GOAL_METRICS[settings.goal], settings.name_of(GOAL_METRICS[settings.goal])
+
+
+def _goal_kind(run: Run) -> str:
+    metric, _ = _goal(run)
+    return kind_of(metric, run.manifest.metrics[metric].unit)
 
 
 def paste_table(run: Run) -> Table | Prose:
@@ -98,14 +103,16 @@ def effects_chart(run: Run) -> Chart | Prose:
         if set(flags) <= set(found.flags):
             for name, label in {metric: goal, RSS: RSS}.items():
                 effect = run.compare(batch, winner, name, without)
-                rows.append((" ".join(flags), label, effect.ratio, effect.low, effect.high))
+                figures = (effect.ratio, effect.low, effect.high, str(effect))
+                rows.append((" ".join(flags), label, *figures))
     return ratio_chart(
-        pd.DataFrame(rows, columns=["flag", "metric", "ratio", "low", "high"]),
+        pd.DataFrame(rows, columns=["flag", "metric", "ratio", "low", "high", "in words"]),
         label="flag",
         color="metric",
         title=f"The effect of each chosen flag ({run.origin})",
         subtitle=["Fresh rounds. Bars are 95% intervals."],
-        axis_title="with the flag, over the same without it (lower is better)",
+        axis_title="with the flag, against the same without it",
+        kinds=[_goal_kind(run), AMOUNT],
     )
 
 
@@ -121,7 +128,8 @@ def hints_chart(run: Run) -> Chart | Prose:
         color="source",
         title=f"Every setting tried ({run.origin})",
         subtitle=[HINT],
-        axis_title=f"{_goal(run)[1]} over the default's",
+        axis_title=f"{_goal(run)[1]} against the default's",
+        kinds=[_goal_kind(run)],
     )
 
 

@@ -103,7 +103,8 @@ def _speed_chart(rows: pd.DataFrame, title: str) -> Chart:
         row="case" if has_lengths else None,
         title=title,
         subtitle=subtitle,
-        axis_title="speed-up over the original",
+        axis_title="against the original",
+        kinds=[SPEED],
     )
 
 

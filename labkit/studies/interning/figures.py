@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from labkit.changes import AMOUNT, TIME, kind_of
 from labkit.charts.bands import bands_chart
 from labkit.charts.heap import heap_chart
 from labkit.charts.ratios import ratio_chart
@@ -49,7 +50,8 @@ def answer_chart(run: Run) -> Chart | Prose:
         color="metric",
         title=f"The proposal against the stock runtime, on {compiler} ({run.origin})",
         subtitle=["Bars are 95% intervals. Live bytes repeat exactly, and have none."],
-        axis_title="as a multiple of stock (lower is better)",
+        axis_title="against stock",
+        kinds=[TIME, AMOUNT],
     )
 
 
@@ -70,7 +72,8 @@ def variants_chart(run: Run, metric: str, runtime: str | None = None) -> Chart |
         column="compiler",
         title=f"{name[0].upper()}{name[1:]} against stock ({run.origin})",
         subtitle=["Bars are 95% intervals. A figure that repeats exactly has none."],
-        axis_title=f"{name} as a multiple of stock",
+        axis_title=f"{name} against stock",
+        kinds=[kind_of(metric, run.manifest.metrics[metric].unit)],
     )
 
 
@@ -136,6 +139,7 @@ def share_charts(run: Run) -> list[Chart | Prose]:
         column="compiler",
         title=f"Total time against the share in range: a list of Word ({run.origin})",
         subtitle=["Bars are 95% intervals."],
-        axis_title="total time as a multiple of stock",
+        axis_title="total time against stock",
+        kinds=[TIME],
     )
     return [saved, time]

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from labkit.changes import TIME
 from labkit.charts.heap import heap_chart
 from labkit.charts.ratios import ratio_chart
 from labkit.charts.text import Prose
@@ -39,7 +40,8 @@ def flags_chart(run: Run) -> Chart:
             *_pilot_note(run),
             *_oversubscription_note(run, "Faint rows are"),
         ],
-        axis_title=f"time as a multiple of {before} (lower is faster)",
+        axis_title=f"against {before}",
+        kinds=[TIME],
     )
 
 

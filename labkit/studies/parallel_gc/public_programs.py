@@ -7,6 +7,7 @@ from itertools import pairwise, product
 
 import pandas as pd
 
+from labkit.changes import TIME
 from labkit.charts.ratios import ratio_chart
 from labkit.charts.text import Table
 from labkit.charts.theme import Chart
@@ -107,7 +108,8 @@ def public_programs_chart() -> Chart:
         color="source",
         title=f"Public programs with -qg, on {programs()[0].compiler} (recorded)",
         subtitle=["Bars are 95% intervals."],
-        axis_title="time with -qg as a multiple of without (lower is faster)",
+        axis_title="with -qg, against without",
+        kinds=[TIME],
     )
 
 

@@ -5,6 +5,7 @@ import math
 import altair as alt
 import pandas as pd
 
+from labkit.changes import COUNT, TIME
 from labkit.charts.bars import bars_chart
 from labkit.charts.ratios import ratio_chart
 from labkit.charts.text import NOT_RUN, Prose, Table
@@ -102,7 +103,8 @@ def ratios_chart(run: Run) -> Chart:
             "Bars are 95% intervals. Instructions are counted once, and have none.",
             "A time too short to tell from start-up has no ratio.",
         ],
-        axis_title="ratio (lower is cheaper)",
+        axis_title=f"against {compilers(run)[0]}",
+        kinds=[TIME, COUNT],
     )
 
 

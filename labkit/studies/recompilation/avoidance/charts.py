@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from labkit.changes import TIME
 from labkit.charts.ratios import ratio_chart
 from labkit.charts.text import Prose, Table
 from labkit.charts.theme import Chart
@@ -42,7 +43,8 @@ def edits_chart(run: Run) -> Chart | Prose:
         color="variant",
         title=f"Time from an edit until idle (our engine, {run.origin})",
         subtitle=["Bars are 95% intervals."],
-        axis_title="as a multiple of baseline (lower is faster)",
+        axis_title="against baseline",
+        kinds=[TIME],
     )
 
 
@@ -99,5 +101,6 @@ def sweep_chart(run: Run) -> Chart | Prose:
         column="metric",
         title=f"The gains in other projects of {modules} modules (our engine, {run.origin})",
         subtitle=["One property is changed at a time. Bars are 95% intervals."],
-        axis_title="as a multiple of baseline (lower is faster)",
+        axis_title="against baseline",
+        kinds=[TIME],
     )

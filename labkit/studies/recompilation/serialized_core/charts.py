@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from labkit.changes import TIME
 from labkit.charts.ratios import ratio_chart
 from labkit.charts.text import Table
 from labkit.charts.theme import Chart
@@ -61,5 +62,6 @@ def start_up_chart(run: Run) -> Chart:
         color="variant",
         title=f"Initial load time, by how the session starts (our engine, {run.origin})",
         subtitle=["Bars are 95% intervals."],
-        axis_title="as a multiple of avoid-recompile (lower is faster)",
+        axis_title="against avoid-recompile",
+        kinds=[TIME],
     )

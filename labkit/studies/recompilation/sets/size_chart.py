@@ -4,6 +4,7 @@ import math
 
 import pandas as pd
 
+from labkit.changes import AMOUNT, TIME, format_change
 from labkit.charts.ratios import ratio_chart
 from labkit.charts.series import PUBLISHED
 from labkit.charts.theme import Chart
@@ -38,7 +39,8 @@ def size_chart(run: Run) -> Chart:
         color="size",
         title=f"{subject}, by the size of the project (real server, recorded)",
         subtitle=["Bars are 95% intervals. The study's project has about 2,000 modules."],
-        axis_title=f"as a multiple of {first} (lower is better)",
+        axis_title=f"against {first}",
+        kinds=[TIME, AMOUNT] if is_set_1(sets_of(run)[0]) else [TIME],
     )
 
 
@@ -46,10 +48,12 @@ def _by_size(benchmark: str, metric: str, version: str, over: str) -> list[dict[
     points = []
     for recorded in (small_recording(benchmark), large_recording(benchmark)):
         change = recorded.change(metric, version, over)
-        points.append((counted(recorded.modules, "module"), change.ratio, change.low, change.high))
+        size = counted(recorded.modules, "module")
+        points.append((size, change.ratio, change.low, change.high, str(change)))
     published = _published(benchmark, version, metric) / _published(benchmark, over, metric)
-    points.append((PUBLISHED, published, math.nan, math.nan))
-    return [dict(zip(("size", "ratio", "low", "high"), point, strict=True)) for point in points]
+    points.append((PUBLISHED, published, math.nan, math.nan, format_change(published, change.kind)))
+    columns = ("size", "ratio", "low", "high", "in words")
+    return [dict(zip(columns, point, strict=True)) for point in points]
 
 
 def _published(benchmark: str, version: str, metric: str) -> float:

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from labkit.changes import COUNT, TIME
 from labkit.charts.ratios import ratio_chart
 from labkit.charts.text import NOT_RUN, Prose, Table
 from labkit.charts.theme import Chart
@@ -58,7 +59,8 @@ def edits_chart(run: Run) -> Chart:
         color="metric",
         title=f"{NEW} against {OLD}, edit by edit ({run.origin})",
         subtitle=["Bars are 95% intervals. Counts are exact."],
-        axis_title=f"as a multiple of {OLD}'s (lower is less)",
+        axis_title=f"against {OLD}",
+        kinds=[TIME, COUNT],
     )
 
 
