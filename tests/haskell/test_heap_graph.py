@@ -56,7 +56,9 @@ def test_the_walker_counts_the_bytes_that_the_runtime_does(tmp_path, version, wa
 
 def test_the_heap_of_the_non_moving_collector_is_walked_too(tmp_path):
     (history,) = walked(tmp_path, heaps(way=THREADED), "fills", "+RTS", "--nonmoving-gc")
-    assert history.peak_bytes > 10 * MIB
+    (tmp_path / "copying").mkdir()
+    (copying,) = walked(tmp_path / "copying", heaps(way=THREADED), "fills")
+    assert 1.4 * history.peak_bytes > copying.peak_bytes > 10 * MIB
     assert [each.text for each in history.events if each.kind == "marker"] == ["two lines"]
 
 

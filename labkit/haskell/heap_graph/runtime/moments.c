@@ -29,6 +29,8 @@
 #define ROUTINE_SPACING 1.15
 #define SHORTEST_GAP_S 0.01
 #define REST_PER_COST 4
+/* The non-moving collector is never sure, so its wrong guesses may cost this much before a rest. */
+#define FREE_GUESSING_S 1.0
 #define TIMELINE_SPACING 1.02
 #define MOST_MARKERS 200
 
@@ -61,6 +63,7 @@ static struct {
     unsigned snapshots, markers;
     /* The CPU clock runs on through exec, so it holds the time of whatever started the program. */
     double launcher_s;
+    double wrong_guesses_s;
     double collector_s, last_mutator_s, major_noted_s, minor_noted_s, rests_until_s, guesses_again_s;
     /* The runtime's bound on the live heap counts old garbage. This much of it is known to be. */
     StgWord garbage_bytes, largest_bytes;
@@ -103,8 +106,11 @@ static void reap(int options) {
         note("lost", 0, "");
         outcome.walked_bytes = state.last_bytes;
     }
-    if (outcome.walked_bytes < SURE_GROWTH * state.largest_bytes)
-        state.guesses_again_s = state.rests_until_s;
+    if (outcome.walked_bytes < SURE_GROWTH * state.largest_bytes) {
+        state.wrong_guesses_s += outcome.cost_s;
+        if (!RtsFlags.GcFlags.useNonmoving || state.wrong_guesses_s > FREE_GUESSING_S)
+            state.guesses_again_s = state.rests_until_s;
+    }
     if (state.bound_at_last_bytes > outcome.walked_bytes)
         state.garbage_bytes = state.bound_at_last_bytes - outcome.walked_bytes;
     if (outcome.walked_bytes > state.largest_bytes) state.largest_bytes = outcome.walked_bytes;
