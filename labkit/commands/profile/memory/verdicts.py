@@ -81,7 +81,9 @@ class Verdicts:
         if until < self._divisions[-1].progress:
             return until >= _NEAR_THE_END
         history = self._history
-        later = [each for each in history.events if progress_at(each, history) >= until]
-        top = max((each.live_bytes for each in later), default=0)
-        risen = next((each for each in later if each.live_bytes >= _STILL_RISING * top), None)
-        return risen is None or progress_at(risen, history) >= _NEAR_THE_END
+        events = ((progress_at(each, history), each.live_bytes) for each in history.events)
+        later = [(until, self._divisions[-1].live_bytes)]
+        later += [(progress, size) for progress, size in events if progress > until]
+        top = max(size for _, size in later)
+        risen = next(progress for progress, size in later if size >= _STILL_RISING * top)
+        return risen >= _NEAR_THE_END

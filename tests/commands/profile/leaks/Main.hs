@@ -96,11 +96,12 @@ loaded = do
   print (sum (fmap sum accounts))
   steps 600000 $ \n -> when (sum (accounts IntMap.! (n `mod` 20000)) < 0) (print n)
 
--- | Only the loading allocates.
+-- | Only the loading allocates, so no collection follows the one that sees the peak.
 searched :: IO ()
 searched = do
-  squares <- evaluate (IntMap.fromDistinctAscList [(n, n * n) | n <- [1 .. 400000]])
-  forM_ [1 .. 400] $ \n -> when (hasValue (negate n) squares) (print n)
+  squares <- evaluate (IntMap.fromDistinctAscList [(n, n * n) | n <- [1 .. 320000]])
+  performMajorGC
+  forM_ [1 .. 200] $ \n -> when (hasValue (negate n) squares) (print n)
 
 hasValue :: Int -> IntMap.IntMap Int -> Bool
 hasValue wanted = IntMap.foldl' (\found value -> found || value == wanted) False
