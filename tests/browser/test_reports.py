@@ -47,7 +47,7 @@ def test_a_long_label_wraps_and_charts_follow_the_window(watched, tmp_path):
             """document.querySelector('main').ariaBusy === 'false'
             && document.querySelector('svg.marks').getAttribute('width') <= innerWidth"""
         )
-        lines = chart.locator(".role-axis-label tspan").all_text_contents()
+        lines = chart.locator('[aria-label^="Y-axis"] tspan').all_text_contents()
         assert "".join(lines).replace(" ", "") == command.replace(" ", "")
     assert (watched.errors, watched.escaped) == ([], [])
 
