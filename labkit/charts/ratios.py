@@ -32,9 +32,12 @@ def ratio_chart(
     keys = list(dict.fromkeys(key for key in (label, color, row, column) if key))
     table = table.assign(caveat=table.get("caveat", ""))
     table = table[np.isfinite(table["ratio"].astype(float)) & (table["ratio"] > 0)]
-    figures = zip(table["ratio"], table["low"], table["high"], strict=True)
-    readings = [format_change(ratio, kinds[0], low, high) for ratio, low, high in figures]
-    table = table.assign(reading=table.get("in words", readings))
+    if "in words" in table:
+        readings = list(table["in words"])
+    else:
+        figures = zip(table["ratio"], table["low"], table["high"], strict=True)
+        readings = [format_change(ratio, kinds[0], low, high) for ratio, low, high in figures]
+    table = table.assign(reading=readings)
     table = table[[*keys, "ratio", "low", "high", "caveat", "reading"]]
 
     # An interval from very few rounds can be huge; it runs off the edge, not the points.

@@ -237,6 +237,10 @@ class Run:
         """Higher for a benchmark that could have been given more rounds, or was."""
         return confidence_at(len(self.manifest.looks.get(benchmark, [])))
 
+    def change_kind(self, metric: str) -> str:
+        """In which words a change of this metric is told."""
+        return kind_of(metric, self.manifest.metrics[metric].unit)
+
     def compare(
         self, benchmark: str, variant: str, metric: str, baseline: str | None = None
     ) -> Comparison:
@@ -248,7 +252,7 @@ class Run:
         caveat = self.caveat(benchmark, variant, metric) or self.caveat(benchmark, baseline, metric)
         failures = [each for each in self.failed_trials if each.benchmark == benchmark]
         return allowing_for_failures(
-            dataclasses.replace(comparison, caveat=caveat, kind=kind_of(metric, kind.unit)),
+            dataclasses.replace(comparison, caveat=caveat, kind=self.change_kind(metric)),
             how_it_failed(failures, variant),
             how_it_failed(failures, baseline),
             worse=-1 if kind.unit == "ops/s" else 1,

@@ -6,7 +6,6 @@ from typing import Any
 
 import pandas as pd
 
-from labkit.changes import kind_of
 from labkit.charts.ratios import ratio_chart
 from labkit.charts.series import PUBLISHED
 from labkit.charts.text import Answer, Group, Prose, Table
@@ -74,9 +73,7 @@ def verdicts_chart(study: Study[Any, Any], run: Run) -> Chart | Prose:
         label="claim",
         color="source",
         title=f"Main claims: published beside {_and_ours(rows, run)}",
-        subtitle=[
-            "Bars are 95% intervals. A published figure has none.",
-        ],
+        subtitle=["Bars are 95% intervals. A published figure has none."],
         axis_title="after the change, against before",
         kinds=kinds,
     )
@@ -117,7 +114,7 @@ def ratios_chart(run: Run) -> Chart:
         title=f"Each variant against the first ({run.origin})",
         subtitle=["Bars are 95% intervals."],
         axis_title="against the first",
-        kinds=[kind_of(each, run.manifest.metrics[each].unit) for each in table["metric"]],
+        kinds=[run.change_kind(each) for each in table["metric"]],
     )
 
 

@@ -4,7 +4,7 @@ import shlex
 
 import pandas as pd
 
-from labkit.changes import AMOUNT, TIME, format_change, kind_of
+from labkit.changes import AMOUNT, TIME, format_change
 from labkit.charts.ratios import ratio_chart
 from labkit.charts.text import Prose, Table
 from labkit.charts.theme import Chart
@@ -48,11 +48,6 @@ _STATISTICS = (
 def _goal(run: Run) -> tuple[str, str]:
     settings = run.settings(TuneSettings)
     return GOAL_METRICS[settings.goal], settings.name_of(GOAL_METRICS[settings.goal])
-
-
-def _goal_kind(run: Run) -> str:
-    metric, _ = _goal(run)
-    return kind_of(metric, run.manifest.metrics[metric].unit)
 
 
 def paste_table(run: Run) -> Table | Prose:
@@ -112,7 +107,7 @@ def effects_chart(run: Run) -> Chart | Prose:
         title=f"The effect of each chosen flag ({run.origin})",
         subtitle=["Fresh rounds. Bars are 95% intervals."],
         axis_title="with the flag, against the same without it",
-        kinds=[_goal_kind(run), AMOUNT],
+        kinds=[run.change_kind(metric), AMOUNT],
     )
 
 
@@ -121,6 +116,7 @@ def hints_chart(run: Run) -> Chart | Prose:
     ranked = run.derived(conclude).ranking
     if ranked is None or len(ranked.names) == 1:
         return Prose([])
+    metric, goal = _goal(run)
     table = ranked.table.drop(DEFAULT).rename_axis("flags").reset_index()[["flags", "ratio"]]
     return ratio_chart(
         table.assign(low=float("nan"), high=float("nan"), source="estimate"),
@@ -128,8 +124,8 @@ def hints_chart(run: Run) -> Chart | Prose:
         color="source",
         title=f"Every setting tried ({run.origin})",
         subtitle=[HINT],
-        axis_title=f"{_goal(run)[1]} against the default's",
-        kinds=[_goal_kind(run)],
+        axis_title=f"{goal} against the default's",
+        kinds=[run.change_kind(metric)],
     )
 
 

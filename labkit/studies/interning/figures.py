@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from labkit.changes import AMOUNT, TIME, kind_of
+from labkit.changes import AMOUNT, TIME
 from labkit.charts.bands import bands_chart
 from labkit.charts.heap import heap_chart
 from labkit.charts.ratios import ratio_chart
@@ -73,7 +73,7 @@ def variants_chart(run: Run, metric: str, runtime: str | None = None) -> Chart |
         title=f"{name[0].upper()}{name[1:]} against stock ({run.origin})",
         subtitle=["Bars are 95% intervals. A figure that repeats exactly has none."],
         axis_title=f"{name} against stock",
-        kinds=[kind_of(metric, run.manifest.metrics[metric].unit)],
+        kinds=[run.change_kind(metric)],
     )
 
 

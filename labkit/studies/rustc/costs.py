@@ -5,7 +5,6 @@ import math
 import numpy as np
 import pandas as pd
 
-from labkit.changes import kind_of
 from labkit.measure.run import Run
 from labkit.measure.stats import Comparison, paired_ratio, ratio_by_round
 from labkit.studies.rustc.crates import APPEND, EMPTY, MACRO_ALONE, STRINGS
@@ -61,9 +60,7 @@ def net_ratio(
     values = [new[each] for each in rounds], [old[each] for each in rounds]
     is_positive = all(value > 0 for side in values for value in side)
     stored = run.manifest.metrics[metric]
-    return paired_ratio(*values, exact=is_positive and stored.exact).of(
-        kind_of(metric, stored.unit)
-    )
+    return paired_ratio(*values, exact=is_positive and stored.exact).of(run.change_kind(metric))
 
 
 def wall_ratio(run: Run, crate: str, compiler: str) -> Comparison:
@@ -75,7 +72,7 @@ def strings_over_tokens(run: Run, compiler: str, metric: str) -> Comparison:
     """Of whole compiles: the macro that builds a string, over the one that appends tokens."""
     strings, tokens = (gross(run, crate, compiler, metric) for crate in (STRINGS, APPEND))
     stored = run.manifest.metrics[metric]
-    return ratio_by_round(strings, tokens, exact=stored.exact).of(kind_of(metric, stored.unit))
+    return ratio_by_round(strings, tokens, exact=stored.exact).of(run.change_kind(metric))
 
 
 def growth(run: Run) -> pd.DataFrame:

@@ -61,14 +61,14 @@ static struct {
     pid_t process, child;
     Outcome *outcome;
     unsigned snapshots, markers;
+    StgWord allocated_bytes;
+    double wrong_guesses_s;
     /* The CPU clock runs on through exec, so it holds the time of whatever started the program. */
     double launcher_s;
-    double wrong_guesses_s;
     double collector_s, last_mutator_s, major_noted_s, minor_noted_s, rests_until_s, guesses_again_s;
     /* The runtime's bound on the live heap counts old garbage. This much of it is known to be. */
     StgWord garbage_bytes, largest_bytes;
     StgWord last_bytes, bound_at_last_bytes;
-    StgWord allocated_bytes;
 } state;
 
 static double elapsed_s(void) { return heap_clock_s(CLOCK_MONOTONIC) - started_s; }
